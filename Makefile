@@ -2,7 +2,7 @@
 PYTHON ?= python3
 RUN := .venv/bin/python
 
-.PHONY: book test lab bench lint measure binder clean
+.PHONY: book test adapt lab homework bench lint measure binder clean
 
 # Execute every chapter and write _build/html.
 book: .venv/book.installed
@@ -11,6 +11,14 @@ book: .venv/book.installed
 # Test lib and the book, which is built first unless it is up to date.
 test: .venv/book.installed .venv/test.installed
 	$(RUN) -m pytest $(ARGS)
+
+# Run every page at seeded other settings from its ranges.
+adapt: .venv/book.installed
+	$(RUN) -m booktools.adapt $(PAGES) $(ARGS)
+
+# Write an nbgrader course. See chapters/instructors.md.
+homework: .venv/book.installed .venv/homework.installed
+	$(RUN) -m booktools.homework $(ARGS)
 
 # Open the chapters as notebooks.
 lab: .venv/book.installed .venv/lab.installed

@@ -38,6 +38,10 @@ class Cells(SphinxTransform):
     default_priority = 205
 
     def apply(self, **kwargs: Any) -> None:
+        for cell in list(self.document.findall(nodes.container)):
+            if has_class(cell, "tag_printed"):  # it has run, which is all it is for
+                self._text(cell)
+                cell.parent.remove(cell)
         for paragraph in self.document.findall(nodes.paragraph):
             if _caption(paragraph):
                 paragraph["classes"].append("book-caption")
@@ -58,6 +62,8 @@ class Cells(SphinxTransform):
                     logger.warning(f"the cell wrote to stderr: {text}", location=cell)
                 elif STRAY.search(text):
                     logger.warning(f"stray output: {text[:80]}", location=cell)
+        if printed and has_class(cell, "tag_parameters"):
+            logger.warning("a parameter is not at its printed value", location=cell)
         passed = ": correct." in printed and "not done yet" not in printed
         if has_class(cell, "tag_check") and not passed:
             logger.warning("the check does not pass on the solution", location=cell)

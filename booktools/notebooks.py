@@ -29,6 +29,7 @@ FOR_STUDENTS = (
     "In each code exercise, replace every `...` with your answer, then run that "
     "cell and the check below it."
 )
+KEPT_TAGS = ("parameters", "starter", "solution", "check")
 RULES = {
     "false": "#c9483c",
     "statement": "#3b7fc4",
@@ -47,8 +48,8 @@ def export(page: Path, *, solutions: bool) -> NotebookNode:
     for cell in source.cells:
         if cell.cell_type == "code":
             tags = cell.metadata.get("tags", [])
-            if solutions or "solution" not in tags:
-                kept = [tag for tag in tags if tag in ("starter", "solution", "check")]
+            if "printed" not in tags and (solutions or "solution" not in tags):
+                kept = [tag for tag in tags if tag in KEPT_TAGS]
                 cells.append(new_code_cell(cell.source, metadata={"tags": kept}))
             continue
         text = LOCAL_LINK.sub(r"\1", cell.source)

@@ -34,6 +34,11 @@ def read(page: Path) -> NotebookNode:
     return jupytext.read(page, fmt="md:myst")
 
 
+def tagged(cell: NotebookNode, *tags: str) -> bool:
+    """Say whether the cell has one of these tags."""
+    return bool({*tags} & {*cell.metadata.get("tags", [])})
+
+
 def copy_to(folder: Path) -> None:
     """Make `folder` a new git repository of the files that git does not ignore."""
     folder.mkdir(parents=True)

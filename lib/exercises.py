@@ -3,10 +3,12 @@
 import functools
 import inspect
 import reprlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+
+from ._messages import Brief
 
 __all__ = ["check"]
 
@@ -30,7 +32,8 @@ def check(
         A value, a function, or a tuple, list or dict of them. It is not done
         while any part is ``...`` or returns ``...``.
     expected
-        Numbers, arrays, booleans or strings, possibly in a tuple, list or dict.
+        Numbers, arrays, booleans or strings, possibly in a tuple, list or dict. With
+        a dict, a notebook names the keys at which a wrong answer fails.
     via
         If given, ``via(answer)`` is compared in place of `answer`.
     hint
@@ -41,7 +44,7 @@ def check(
     Raises
     ------
     AssertionError
-        With the hint, if the answer is wrong.
+        With the hint, if the answer is wrong. A notebook shows no traceback.
 
     Examples
     --------
@@ -58,15 +61,57 @@ def check(
         if isinstance(error, _Blank) or "'ellipsis'" in str(error):
             print(f"Exercise {number}: not done yet.")
             return
-        raise AssertionError(
-            f"Exercise {number}: your answer raised {error!r}. Hint: {hint}"
-        ) from error
+        raised = f"Exercise {number}: your answer raised {error!r}."
+        raise WrongAnswer(f"{raised} Hint: {hint}") from error
     if not _agree(found, expected, tol):
-        shown = reprlib.repr(found.tolist() if hasattr(found, "tolist") else found)
-        raise AssertionError(
+        shown = reprlib.repr(_plain(found))
+        wrong = WrongAnswer(
             f"Exercise {number}: not right yet; your answer gives {shown}. Hint: {hint}"
         )
+        wrong.parts = _failed_parts(found, expected, tol)
+        raise wrong
     print(f"Exercise {number}: correct.")
+
+
+class WrongAnswer(Brief, AssertionError):
+    """An answer has failed its check, in these named `parts` if the check has any."""
+
+    parts: Sequence[str] = ()
+
+    def message(self) -> str:
+        finding, _, hint = str(self).partition(" Hint: ")
+        if self.parts:
+            verdict = finding.partition(";")[0]
+            finding = "\n".join([f"{verdict}.", *self.parts])
+        return f"{finding}\nHint: {hint}"
+
+
+def _failed_parts(found: Any, expected: Any, tol: float) -> list[str]:
+    """A line for each key of `expected` at which the answer is wrong."""
+    if not (isinstance(found, dict) and isinstance(expected, dict)):
+        return []
+    lines = []
+    for key, right in expected.items():
+        if key not in found:
+            lines.append(f"Missing: {key}.")
+        elif not _agree(found[key], right, tol):
+            given = reprlib.repr(_plain(found[key]))
+            is_property = right is True
+            lines.append(
+                f"Fails: {key}." if is_property else f"Wrong: {key} (yours: {given})."
+            )
+    return lines
+
+
+def _plain(value: Any) -> Any:
+    """The value with NumPy's and pandas' objects as Python's lists and numbers."""
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain, value))
+    if type(value) is dict:
+        return {key: _plain(item) for key, item in value.items()}
+    return value
 
 
 class _Blank(Exception):
@@ -89,9 +134,7 @@ def _watched(value: Any) -> Any:
 
 
 def _agree(found: Any, expected: Any, tol: float) -> bool:
-    found, expected = (
-        x.tolist() if hasattr(x, "tolist") else x for x in (found, expected)
-    )
+    found, expected = _plain(found), _plain(expected)
     try:
         if isinstance(expected, str):
             return found.strip().casefold() == expected.casefold()

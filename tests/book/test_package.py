@@ -16,7 +16,7 @@ FLOORS = {
     **dict.fromkeys(["losses", "classifiers", "hypotheses", "distributions"], 1),
     **dict.fromkeys(["risks", "calibration"], 2),
     **dict.fromkeys(["consistency", "training"], 3),
-    **dict.fromkeys(["plots", "widgets", "exercises"], 4),
+    **dict.fromkeys(["plots", "widgets", "exercises", "page"], 4),
 }
 FILES = sorted(path.relative_to(ROOT) for path in (ROOT / "lib").rglob("*.py"))
 USE = """

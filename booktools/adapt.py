@@ -1,0 +1,203 @@
+"""Run pages as a reader would, with other values of their parameters.
+
+The values are drawn from the ranges in each page's parameters cell. A page fails if
+a cell raises, warns or cannot confirm a claim, if a figure is not drawn, or if a
+solution no longer passes its check.
+"""
+
+import argparse
+import ast
+import base64
+import os
+import re
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
+from nbformat import NotebookNode
+
+from lib import page
+
+from . import rules, sources
+from .execution import SHARED_CORES, kernel_config
+from .sources import tagged
+
+Setting = dict[str, Any]
+
+NEAR_AN_END = 1e-3  # how near an excluded end to go, as a share of the range
+FAR_OUT = 10  # a range without an end is tried up to this many printed values away
+
+
+def with_values(source: str, setting: Setting) -> str:
+    """Return the parameters cell with these values typed in."""
+    tree, unused = ast.parse(source), dict(setting)
+    for node in tree.body:
+        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in unused:
+            value = unused.pop(ast.unparse(node.targets[0]))
+            node.value = ast.parse(repr(value), mode="eval").body
+    if unused:
+        raise SystemExit(f"No line of the parameters cell assigns {[*unused]} alone.")
+    return ast.unparse(tree)
+
+
+def _span(parameter: page.Real) -> tuple[float, float]:
+    """Return the least and the greatest value to try."""
+    low = max(parameter.above, parameter.least)
+    high = min(parameter.below, parameter.most)
+    reach = FAR_OUT * (np.abs(parameter.printed).max() or 1)
+    low = low if np.isfinite(low) else min(high, 0) - reach
+    high = high if np.isfinite(high) else max(low, 0) + reach
+    step = 1 if isinstance(parameter, page.Whole) else NEAR_AN_END * (high - low)
+    low += step * (low == parameter.above)
+    high -= step * (high == parameter.below)
+    return low, high
+
+
+def _at(parameter: page.Real, share: float) -> float:
+    """Return the value that lies this share of the way through the range."""
+    low, high = _span(parameter)
+    if isinstance(parameter, page.Whole):  # sizes are spread evenly in their logarithm
+        return round(low - 1 + (high - low + 1) ** share)
+    return float(np.clip(float(f"{low + share * (high - low):.4g}"), low, high))
+
+
+def _choose(parameter: page.Parameter, rng: np.random.Generator, ends: bool) -> Any:
+    if isinstance(parameter, page.Choice):
+        others = [option for option in parameter.among if option != parameter.printed]
+        return others[rng.integers(len(others))]
+    assert isinstance(parameter, page.Real)
+    shares = rng.random(np.size(parameter.printed))
+    if ends:
+        shares[0] = round(shares[0])
+    values = [_at(parameter, share) for share in shares.tolist()]
+    return sorted(values) if np.ndim(parameter.printed) else values[0]
+
+
+def draw(notebook: NotebookNode, rng: np.random.Generator, ends: bool) -> Setting:
+    """Draw the parameters in turn, since one's range may depend on those before."""
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    place = next(i for i, cell in enumerate(cells) if tagged(cell, "parameters"))
+    cell, setting = cells[place], Setting()
+    for name, declaration in rules.declared(cell).items():
+        values = with_values(cell.source, setting).replace("page.parameters(", "dict(")
+        names: dict[str, Any] = {}
+        exec("\n".join([*(c.source for c in cells[:place]), values]), names)
+        parameter = eval(ast.unparse(declaration), names)
+        if isinstance(parameter, page.Real | page.Choice):
+            setting[name] = _choose(parameter, rng, ends)
+    return setting
+
+
+def run(source: Path, setting: Setting) -> NotebookNode:
+    """Return the page's cells that a reader gets, run as far as the first error."""
+    notebook = sources.read(source)
+    notebook.cells = [
+        cell
+        for cell in notebook.cells
+        if cell.cell_type == "code" and not tagged(cell, "printed")
+    ]
+    for cell in notebook.cells:
+        if tagged(cell, "parameters"):
+            cell.source = with_values(cell.source, setting)
+    with tempfile.TemporaryDirectory() as folder:
+        client = NotebookClient(notebook, timeout=600, config=kernel_config(folder))
+        try:
+            client.execute(cwd=folder)
+        except CellExecutionError:
+            notebook.cells = [cell for cell in notebook.cells if cell.execution_count]
+    return notebook
+
+
+def _pictures(cell: NotebookNode) -> list[str]:
+    shown = [output.get("data", {}) for output in cell.outputs]
+    return [data["image/png"] for data in shown if "image/png" in data]
+
+
+def faults(notebook: NotebookNode) -> Iterator[str]:
+    """Yield whatever went wrong in a page that has been run."""
+    for cell in notebook.cells:
+        where = f"in the cell that starts {cell.source.splitlines()[0][:40]!r}"
+        for output in cell.outputs:
+            if output.output_type == "error":
+                trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(output.traceback))
+                yield f"{where}:\n{trace}"
+                return
+            # A progress bar in a plain terminal is no fault.
+            if output.get("name") == "stderr" and not output.text.startswith("\r"):
+                yield f"{where}: {output.text.strip()}"
+        if "alt" in cell.metadata and not _pictures(cell):
+            yield f"{where}: no figure was drawn"
+        printed = "".join(output.get("text", "") for output in cell.outputs)
+        if tagged(cell, "check") and ": correct." not in printed:
+            yield f"{where}: the solution does not pass"
+
+
+def _save(notebook: NotebookNode, stem: Path) -> None:
+    """Write the figures as images, and all other output as one text."""
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    pictures = [picture for cell in notebook.cells for picture in _pictures(cell)]
+    for number, picture in enumerate(pictures, 1):
+        Path(f"{stem}-{number}.png").write_bytes(base64.b64decode(picture))
+    texts = [
+        output.get("text") or output.get("data", {}).get("text/plain", "")
+        for cell in notebook.cells
+        for output in cell.outputs
+    ]
+    Path(f"{stem}.txt").write_text("\n".join(texts), "utf-8")
+
+
+def _options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m booktools.adapt", description=__doc__)
+    add = parser.add_argument
+    add("pages", nargs="*", help="names such as 4-1-negative; all pages if omitted")
+    add("--settings", type=int, default=1, help="how many to try on each page")
+    add("--seed", type=int, default=0)
+    add("--ends", action="store_true", help="draw from the ends of the ranges")
+    add("--set", nargs="+", metavar="NAME=VALUE", help="use these values instead")
+    add("--save", type=Path, metavar="FOLDER", help="keep the figures and the output")
+    return parser.parse_args()
+
+
+def _settings(source: Path, options: argparse.Namespace) -> list[Setting]:
+    if options.set:
+        pairs = (text.split("=", 1) for text in options.set)
+        return [{name: ast.literal_eval(value) for name, value in pairs}]
+    rng = np.random.default_rng([options.seed, zlib.crc32(source.stem.encode())])
+    notebook = sources.read(source)
+    drawn = [draw(notebook, rng, options.ends) for _ in range(options.settings)]
+    return list({repr(setting): setting for setting in drawn}.values())
+
+
+def main() -> int:
+    options = _options()
+    os.environ.update(SHARED_CORES)
+    pages = [sources.find(name) for name in options.pages] or sources.pages()
+    trials = [
+        (source, number, setting)
+        for source in filter(sources.has_code, pages)
+        for number, setting in enumerate(_settings(source, options), 1)
+    ]
+    failed = 0
+    with ThreadPoolExecutor(2) as pool:
+        results = pool.map(lambda trial: run(trial[0], trial[2]), trials)
+        for (source, number, setting), notebook in zip(trials, results, strict=True):
+            found = list(faults(notebook))
+            values = " ".join(f"{name}={value!r}" for name, value in setting.items())
+            print("FAILED" if found else "ok", source.stem, values, flush=True)
+            print("".join(f"  {fault}\n" for fault in found), end="")
+            failed += bool(found)
+            if options.save:
+                _save(notebook, options.save / f"{source.stem}-{number}")
+    print(f"{len(trials) - failed} passed, {failed} failed")
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
