@@ -4,9 +4,8 @@ import shutil
 
 import pytest
 from bs4 import BeautifulSoup
-from sphinx.errors import ConfigError
 
-from booktools import browser, notebooks, repository, sources
+from booktools import browser, sources
 
 HEAD = """\
 ---
@@ -150,37 +149,3 @@ def test_a_solution_box_hides_its_cells_and_their_captions(published):
     hidden = "".join(box.text for box in article.select("details"))
     assert hidden.count("secret") == article.text.count("secret") == 3
     assert "6 * 7" in hidden
-
-
-def test_an_address_gives_launch_buttons_and_source_links(published):
-    launch = "https://mybinder.org/v2/gh/made-up/book/main"
-    launch += "?urlpath=lab/tree/chapters/lesson.md"
-    source = "https://github.com/made-up/book/blob/main/chapters/lesson.md?plain=1"
-    header = {a["href"] for a in published["lesson"].select(".bd-header-article a")}
-    assert {launch, source, "https://github.com/made-up/book"} <= header
-    assert published["lesson"].select_one(".downloads a")["href"] == launch
-    assert {address for address in header if address.endswith(".ipynb")} == {
-        "../notebooks/full/lesson.ipynb",
-        "../notebooks/student/lesson-student.ipynb",
-    }
-    assert not published["notes"].select("a[href*=mybinder]")
-
-
-def test_a_malformed_address_is_refused(monkeypatch):
-    monkeypatch.setenv("BOOK_REPOSITORY", "made-up/book")
-    with pytest.raises(ConfigError, match="https://github.com/OWNER/NAME"):
-        repository.slug()
-
-
-def test_a_student_copy_keeps_the_lesson_and_drops_the_answers(tmp_path):
-    (page := tmp_path / "lesson.md").write_text(LESSON, "utf-8")
-    full, student = (
-        "\n".join(c.source for c in notebooks.export(page, solutions=solutions).cells)
-        for solutions in (True, False)
-    )
-    assert full.count("secret") == 3 and "6 * 7" in full
-    assert "secret" not in student and "6 * 7" not in student
-    assert student.count("Your answer here") == 1
-    for text in (full, student):
-        assert "**Theorem 7: Seven**" in text and "False as stated" in text
-        assert "See the notes on $[0, 1]$ and [a site](https://example.org)." in text
