@@ -1,0 +1,1 @@
+"""Graded homework: an nbgrader course, with numbers drawn from a secret seed."""
