@@ -8,9 +8,10 @@ RUN := .venv/bin/python
 book: .venv/book.installed
 	$(RUN) -m booktools.build
 
-# Test lib and the book, which is built first unless it is up to date.
-test: .venv/book.installed .venv/test.installed
-	$(RUN) -m pytest $(ARGS)
+# Test lib and the book, which is built first unless it is up to date. The two
+# workers' idle threads must not spin. ARGS=-n0 runs the tests in one process.
+test: $(foreach extra,book lab homework test,.venv/$(extra).installed)
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(RUN) -m pytest -n2 $(ARGS)
 
 # Run every page at seeded other settings from its ranges.
 adapt: .venv/book.installed
@@ -20,10 +21,11 @@ adapt: .venv/book.installed
 homework: .venv/book.installed .venv/homework.installed
 	$(RUN) -m booktools.homework $(ARGS)
 
-# Open the chapters as notebooks.
+# Write the notebooks, keeping any that a reader has changed, and open the first.
 lab: .venv/book.installed .venv/lab.installed
 	$(RUN) -m booktools.prepare
-	$(RUN) -m jupyterlab $(ARGS)
+	$(RUN) -m jupyterlab \
+	    --LabApp.default_url=/lab/tree/notebooks/student/index-student.ipynb $(ARGS)
 
 # Time lib beside NumPy, a direct numba loop and scikit-learn.
 bench: .venv/book.installed
@@ -47,10 +49,13 @@ measure: .venv/book.installed
 binder: .venv/book.installed .venv/test.installed
 	$(RUN) -m booktools.binder $(PAGES)
 
+# This leaves notebooks/, which may hold a reader's work.
 clean:
 	rm -rf _build
 
+# Version 0.1 installed jupyterlab-myst, which would redraw the notebooks' Markdown.
 .venv/%.installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	@$(RUN) -m pip uninstall -qq --yes jupyterlab-myst
 	$(RUN) -m pip install --quiet --disable-pip-version-check \
 	    --constraint constraints.txt --editable ".[$*]"
 	@touch $@

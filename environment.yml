@@ -1,6 +1,6 @@
-# The same set-up as make's, for conda, mamba and Binder. The package brings NumPy,
-# SciPy, numba, Matplotlib, pandas, ipywidgets and scikit-learn; its extras bring
-# Jupyter Book, JupyterLab and the test tools; constraints.txt fixes the versions.
+# The same set-up as make's, for conda and mamba; Binder reads .binder/ instead. The
+# package brings the scientific libraries; its extras bring Jupyter Book, JupyterLab,
+# nbgrader and the test tools; constraints.txt fixes the versions.
 name: adversarial-surrogates
 channels:
   - conda-forge
@@ -10,4 +10,4 @@ dependencies:
   - pip
   - pip:
       - -c constraints.txt
-      - -e .[book,lab,test]
+      - -e .[book,lab,homework,test]

@@ -1,111 +1,82 @@
 """Rehearse a Binder launch on this machine: ``python -m booktools.binder [page]``.
 
-A copy of the repository gets its environment from micromamba and its post-build
-step. Chromium then opens a chapter by the launch button's path, runs every cell and
-moves a live slider. The public service itself is not involved.
+The environment starts as the frozen one that the newest repo2docker ships, and a copy
+of the repository then takes the steps of ``.binder/``. Chromium opens a chapter by the
+launch button's path, runs every cell and moves a live slider. Unlike Binder, this uses
+no container and no JupyterHub, and has micromamba in place of mamba. It needs Linux.
 """
 
-import json
-import os
-import secrets
+import platform
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Page, expect
+from playwright.sync_api import expect
 
-from . import browser, repository, sources
+from . import browser, lab, notebooks, repository, sources
 
-MINUTES = 60_000
+RECIPE = Path(".binder", "environment.yml")
+PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
+JUPYTER = ("jupyterlab", "notebook", "jupyter_server", "ipykernel", "ipywidgets")
+
+
+def frozen_base(folder: Path) -> Path:
+    """Fetch repo2docker into `folder`; return its lock file for our Python."""
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target"]
+    subprocess.run([*pip, str(folder), "jupyter-repo2docker"], check=True)
+    (python,) = re.findall(r"python=(\S+)", (sources.ROOT / RECIPE).read_text())
+    name = f"environment.py-{python}-{PLATFORMS[platform.machine()]}.lock"
+    return folder / "repo2docker" / "buildpacks" / "conda" / name
 
 
 def install(folder: Path) -> tuple[Path, Path]:
     """Set up a copy of the repository as Binder does; return it and its prefix."""
     copy, prefix = folder / "repository", folder / "environment"
     sources.copy_to(copy)
-    create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(prefix)]
-    subprocess.run([*create, "--file", "environment.yml"], cwd=copy, check=True)
-    subprocess.run(["./postBuild"], cwd=copy, env=_activated(prefix), check=True)
+
+    def run(*command: str | Path) -> None:
+        subprocess.run(command, cwd=copy, env=lab.activated(prefix), check=True)
+
+    options = ["--yes", "--quiet", "--prefix", str(prefix), "--file"]
+    run("micromamba", "create", *options, frozen_base(folder / "repo2docker"))
+    (prefix / "conda-meta" / "history").write_text("\n")  # as repo2docker does
+    before = _versions(prefix)
+    run("micromamba", "env", "update", *options, RECIPE)
+    run(".binder/postBuild")
+    run("python", "-m", "pip", "check")
+    if (after := _versions(prefix)) != before:
+        raise SystemExit(f"Binder's Jupyter was {before}, and has become {after}.")
+    print(f"Binder's own Jupyter is untouched: {after}.")
     return copy, prefix
 
 
-def _activated(prefix: Path) -> dict[str, str]:
-    return os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+def _versions(prefix: Path) -> str:
+    command = [str(prefix / "bin" / "python"), "-m", "pip", "list", "--format=freeze"]
+    lines = subprocess.check_output(command, text=True).split()
+    return ", ".join(line for line in lines if line.split("==")[0] in JUPYTER)
 
 
-@contextmanager
-def jupyterlab(copy: Path, prefix: Path) -> Iterator[tuple[str, str]]:
-    """Run JupyterLab on loopback with no user settings; yield its address and token."""
-    token = secrets.token_hex()
-    with tempfile.TemporaryDirectory() as home:
-        private = {
-            f"JUPYTER_{kind}_DIR": home for kind in ("CONFIG", "DATA", "RUNTIME")
-        }
-        options = [
-            *("--no-browser", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"),
-            "--LabApp.news_url=None",
-            "--LabApp.extension_manager=readonly",
-            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-            *["--allow-root"] * (os.geteuid() == 0),
-        ]
-        server = subprocess.Popen(
-            [prefix / "bin" / "jupyter-lab", *options],
-            cwd=copy,
-            env=_activated(prefix) | private | {"JUPYTER_TOKEN": token},
-        )
-        try:
-            while not (records := list(Path(home).glob("jpserver-*-open.html"))):
-                if server.poll() is not None:
-                    raise SystemExit("JupyterLab did not start.")
-                time.sleep(0.2)
-            record = records[0].with_name(f"jpserver-{server.pid}.json")
-            yield json.loads(record.read_text())["url"], token
-        finally:
-            server.terminate()
-            server.wait()
-
-
-def run_all(page: Page, cells: int) -> None:
-    """Run the open notebook from its menu, and wait for its last code cell."""
-    status = page.locator("#jp-main-statusbar")
-    expect(status).to_contain_text("Idle", timeout=2 * MINUTES)
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_text("Run All Cells", exact=True).click()
-    last = page.locator(".jp-InputPrompt", has_text=f"[{cells}]")
-    errors = page.locator("[data-mime-type='application/vnd.jupyter.stderr']")
-    last.or_(errors).first.wait_for(state="attached", timeout=5 * MINUTES)
-    expect(errors).to_have_count(0)
-
-
-def move_slider(page: Page) -> None:
-    """Nudge the first slider, and wait for the kernel to send another picture."""
-    box = page.locator(".widget-vbox:has(.widget-slider)").first
-    picture = box.locator("img")
-    before = picture.screenshot()
-    address = picture.get_attribute("src") or ""
-    handle = box.get_by_role("slider").first
-    at_start = float(handle.get_attribute("aria-valuenow") or 0) == 0
-    handle.press("ArrowRight" if at_start else "ArrowLeft")
-    expect(picture).not_to_have_attribute("src", address, timeout=MINUTES)
-    if picture.screenshot() == before:
-        raise SystemExit("The slider did not change its picture.")
-
-
-def rehearse(copy: Path, prefix: Path, name: str) -> None:
+def rehearse(copy: Path, prefix: Path, source: Path) -> None:
     """Use one chapter as a reader on Binder would."""
-    cells = sum(c.cell_type == "code" for c in sources.read(sources.find(name)).cells)
-    with jupyterlab(copy, prefix) as (address, token), browser.chromium() as chromium:
+    student = notebooks.export(source, solutions=False)
+    cells = sum(cell.cell_type == "code" for cell in student.cells)
+    path = repository.launch_path(f"chapters/{source.stem}")
+    with (
+        lab.jupyterlab(copy, prefix) as (address, token),
+        browser.chromium() as chromium,
+    ):
         page = chromium.new_page(viewport=browser.DESKTOP)
-        path = repository.launch_path(f"chapters/{name}")
-        page.goto(f"{address}{path}?token={token}")
-        run_all(page, cells)
-        print(f"{path}: all {cells} code cells ran without error.")
-        move_slider(page)
+        reply = page.goto(f"{address}lab/tree/chapters/{source.name}?token={token}")
+        if not (reply and reply.url.startswith(f"{address}{path}")):
+            raise SystemExit(f"A link to {source.name} did not lead to {path}.")
+        print(f"A link to {source.name} leads to {path}.")
+        lab.run_all(page, cells)
+        expect(page.locator(lab.ERRORS)).to_have_count(0)
+        print(f"All {cells} code cells ran without error.")
+        lab.move_slider(page)
         print("A live slider redrew its picture.")
 
 
@@ -116,7 +87,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         copy, prefix = install(Path(folder))
         for page in pages:
-            rehearse(copy, prefix, page.stem)
+            rehearse(copy, prefix, page)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""Offer each page's two notebooks, and one archive of them all with the wheel."""
+"""Offer each page's two notebooks, an archive for students, and one of everything."""
 
 import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +14,24 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 
 from . import notebooks, repository, sources
+from .sources import FULL_ARCHIVE, NOTEBOOKS, STUDENT_ARCHIVE
 
-ARCHIVE = "notebooks.zip"
-README = """\
-Notebooks of the book "Adversarial Surrogate Losses", under the MIT licence.
+FRONT = Path("index.md")
+INSTALL = """\
+With Python 3.11 or later, in this folder, in any shell:
 
-full/      every chapter, with worked solutions
-student/   the same chapters without solutions
-
-With Python 3.11 or later, in this folder:
-
-    python -m pip install {wheel} jupyterlab
+    python -m pip install -r requirements.txt
     python -m jupyterlab
+
+Start with {start}.
+
+The wheel holds the package that the notebooks import, which is called lib. Python
+can import only one lib, so keep no folder or file of that name beside them.
 """
+TITLE = 'Notebooks of the book "Adversarial Surrogate Losses", under the MIT licence.'
+FOLDERS = """\
+student/   the book's pages without solutions
+full/      the same pages with worked solutions, and the page for instructors"""
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -40,10 +46,11 @@ def _copies(app: Sphinx, page: str) -> dict[str, str]:
     """Return the labels of the page's notebooks, and their paths from the page."""
     if page not in app.env.found_docs or not sources.has_code(_source(app, page)):
         return {}
-    name = Path(page).name
+    source = _source(app, page)
+    kinds = {"Student copy": False} if sources.for_students(source) else {}
     return {
-        "Full notebook": f"../notebooks/full/{name}.ipynb",
-        "Student copy": f"../notebooks/student/{name}-student.ipynb",
+        label: f"../{NOTEBOOKS}/{sources.notebook(source, solutions=full).as_posix()}"
+        for label, full in (kinds | {"Full notebook": True}).items()
     }
 
 
@@ -52,15 +59,15 @@ def _source(app: Sphinx, page: str) -> Path:
 
 
 def _add_links(app: Sphinx, document: nodes.document) -> None:
-    """Put the downloads under the title, and resolve links to the archive."""
+    """Put the downloads under the title, and resolve links to the archives."""
     for link in list(document.findall(addnodes.pending_xref)):
-        if link["reftarget"] == ARCHIVE:
-            link.replace_self(nodes.reference("", "", *link, refuri=f"../{ARCHIVE}"))
+        if (target := link["reftarget"]) in (STUDENT_ARCHIVE, FULL_ARCHIVE):
+            link.replace_self(nodes.reference("", "", *link, refuri=f"../{target}"))
     page = app.env.docname
     if copies := _copies(app, page):
+        copies["All student copies"] = f"../{STUDENT_ARCHIVE}"
         links = [
-            f'<a href="{path}" download>{label}</a>'
-            for label, path in (copies | {"All notebooks": f"../{ARCHIVE}"}).items()
+            f'<a href="{path}" download>{label}</a>' for label, path in copies.items()
         ]
         if url := repository.launch_url(page):
             links.insert(0, f'<a href="{url}">Run on Binder</a>')
@@ -87,17 +94,34 @@ def _add_buttons(app: Sphinx, page: str, _: str, context: Any, tree: Any) -> Non
 def _write(app: Sphinx, error: Exception | None) -> None:
     if error:
         return
-    for page in app.env.found_docs:
-        for path in _copies(app, page).values():
-            target = (app.outdir / page).parent.joinpath(path).resolve()
-            target.parent.mkdir(parents=True, exist_ok=True)
-            full = target.parent.name == "full"
-            nbformat.write(notebooks.export(_source(app, page), solutions=full), target)
+    folder = app.outdir / NOTEBOOKS
+    shutil.rmtree(folder, ignore_errors=True)
+    pages = [_source(app, page) for page in sorted(app.env.found_docs)]
+    for path, notebook in notebooks.export_all(pages):
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        nbformat.write(notebook, folder / path)
     if app.config.book_archive:
-        folder = app.outdir / "notebooks"
-        wheel = build_wheel(folder)
-        (folder / "README.txt").write_text(README.format(wheel=wheel.name))
-        shutil.make_archive(str(folder), "zip", app.outdir, folder.name)
+        wheel, start = build_wheel(folder), sources.notebook(FRONT, solutions=False)
+        _archive(app.outdir / STUDENT_ARCHIVE, folder / "student", wheel, start.name)
+        _archive(app.outdir / FULL_ARCHIVE, folder, wheel, start.as_posix(), FOLDERS)
+    # This copy is in no archive. It keeps an address that has been published alive.
+    for page in pages:
+        if not sources.for_students(page):
+            path = folder / sources.notebook(page, solutions=False)
+            path.parent.mkdir(exist_ok=True)
+            nbformat.write(notebooks.export(page, solutions=False), path)
+
+
+def _archive(target: Path, folder: Path, wheel: Path, start: str, *notes: str) -> None:
+    """Pack the folder's notebooks with the wheel, and with how to install it."""
+    readme = "\n\n".join([TITLE, *notes, INSTALL.format(start=start)])
+    top = target.stem
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in sorted(folder.rglob("*.ipynb")):
+            archive.write(path, top / path.relative_to(folder))
+        archive.write(wheel, f"{top}/{wheel.name}")
+        archive.writestr(f"{top}/README.txt", readme)
+        archive.writestr(f"{top}/requirements.txt", f"./{wheel.name}\njupyterlab\n")
 
 
 def build_wheel(folder: Path) -> Path:
@@ -109,4 +133,4 @@ def build_wheel(folder: Path) -> Path:
         options = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation"]
         command = [sys.executable, "-m", "pip", "wheel", *options, "-w", str(folder)]
         subprocess.run([*command, copy], check=True)
-    return next(folder.glob("*.whl"))
+    return folder / notebooks.WHEEL

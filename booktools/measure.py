@@ -17,7 +17,7 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from . import sources
+from . import notebooks, sources
 from .execution import kernel_config
 
 
@@ -31,8 +31,8 @@ BUDGET = Cost(seconds=60, megabytes=2000, first_figure=10)
 
 
 def measure(page: Path) -> Cost:
-    """Run the page in a new kernel, in an empty folder."""
-    notebook = sources.read(page)
+    """Run the page's full notebook in a new kernel, in an empty folder."""
+    notebook = notebooks.export(page, solutions=True)
     notebook.cells.append(new_code_cell("print(open('/proc/self/status').read())"))
     figures: list[float] = []
 

@@ -1,4 +1,4 @@
-"""Make this environment ready to open the chapters in JupyterLab.
+"""Make this clone ready for JupyterLab: write the notebooks, compile lib's kernels.
 
 ``python -m booktools.prepare`` is Binder's post-build step, and part of ``make lab``.
 """
@@ -8,25 +8,47 @@ import sys
 from pathlib import Path
 
 import matplotlib.font_manager  # noqa: F401  (builds the font cache)
+import nbformat
 import numpy as np
 
 from lib import classifiers, consistency, distributions, losses, risks, training
 
-# Set for this environment only: it applies to every Markdown file opened in it.
+from . import notebooks, sources
+
 OVERRIDES = Path(sys.prefix, "share", "jupyter", "lab", "settings", "overrides.json")
-SETTINGS = {
-    "@jupyterlab/docmanager-extension:plugin": {
-        "defaultViewers": dict.fromkeys(["markdown", "myst"], "Jupytext Notebook")
-    },
-    "@jupyterlab/apputils-extension:notification": {"fetchNews": "false"},
-}
 
 
-def open_markdown_as_notebooks() -> None:
-    """Add our settings to whatever the environment already overrides."""
-    present = json.loads(OVERRIDES.read_text()) if OVERRIDES.exists() else {}
-    OVERRIDES.parent.mkdir(parents=True, exist_ok=True)
-    OVERRIDES.write_text(json.dumps(present | SETTINGS, indent=2))
+def write_notebooks(pages: list[Path], folder: Path) -> None:
+    """Write the pages' notebooks, but never over one that a reader has changed."""
+    for name, fresh in notebooks.export_all(pages):
+        path = folder / name
+        origin, present = _digests(path) if path.exists() else (None, None)
+        if origin == fresh.metadata.book.digest:
+            continue
+        if origin == present:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            nbformat.write(fresh, path)
+        else:
+            print(f"Kept your {path}. Rename it to get the book's present version.")
+
+
+def _digests(path: Path) -> tuple[str | None, str]:
+    """Return the digest of a notebook as it was written, and as it is now."""
+    try:
+        notebook = nbformat.reads(path.read_text("utf-8"), 4)
+        return notebook.metadata.book.digest, notebooks.digest(notebook.cells)
+    except Exception:  # Whatever this file is, it is not as we wrote it.
+        return None, "unreadable"
+
+
+def stop_opening_sources_as_notebooks() -> None:
+    """Take back the setting that version 0.1 left in this environment."""
+    settings = json.loads(OVERRIDES.read_text()) if OVERRIDES.exists() else {}
+    plugin = "@jupyterlab/docmanager-extension:plugin"
+    viewers = dict.fromkeys(["markdown", "myst"], "Jupytext Notebook")
+    if settings.get(plugin) == {"defaultViewers": viewers}:
+        del settings[plugin]
+        OVERRIDES.write_text(json.dumps(settings, indent=2))
 
 
 def compile_kernels() -> None:
@@ -44,5 +66,7 @@ def compile_kernels() -> None:
 
 
 if __name__ == "__main__":
-    open_markdown_as_notebooks()
+    stop_opening_sources_as_notebooks()
+    write_notebooks(sources.pages(), sources.ROOT / sources.NOTEBOOKS)
     compile_kernels()
+    print(f"Start with {sources.NOTEBOOKS}/student/index-student.ipynb.")

@@ -8,6 +8,10 @@ import jupytext
 from nbformat import NotebookNode
 
 ROOT = Path(__file__).resolve().parents[1]
+# These three have the same names in the built book, and the first in a clone too.
+NOTEBOOKS = "notebooks"
+STUDENT_ARCHIVE = "student-copies.zip"
+FULL_ARCHIVE = "notebooks.zip"
 
 
 def pages() -> list[Path]:
@@ -27,6 +31,18 @@ def find(name: str) -> Path:
 def has_code(page: Path) -> bool:
     """Say whether the page is a notebook rather than prose alone."""
     return "```{code-cell}" in page.read_text("utf-8")
+
+
+def for_students(page: Path) -> bool:
+    """Say whether the page is among the student copies."""
+    return page.stem != "instructors"
+
+
+def notebook(page: Path, *, solutions: bool) -> Path:
+    """Return the path of one of the page's notebooks, in the folder of notebooks."""
+    if solutions:
+        return Path("full", f"{page.stem}.ipynb")
+    return Path("student", f"{page.stem}-student.ipynb")
 
 
 def read(page: Path) -> NotebookNode:

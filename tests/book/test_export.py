@@ -25,29 +25,54 @@ def cell(code, options=""):
     return f"\n```{{code-cell}} ipython3\n{options}\n\n{code}\n```\n"
 
 
-SLIDER = """\
-import matplotlib.pyplot as plt
-from lib import widgets
-widgets.explore(lambda slope: plt.plot([0, slope]), slope=[-1, 1])"""
 LESSON = (
     HEAD
     + box("Theorem 7: Seven", "statement false refutes", "Theorem 7.", "theorem-7")
     + box("Corollary 8: Eight", "statement holds proves", name="corollary-8")
     + box("Corollary 9: Nine", "statement holds proves", name="corollary-9")
     + "\nSee [the notes on $[0, 1]$](notes.md) and [a site](https://example.org).\n"
-    + cell(SLIDER, ':alt: A "line" that <tilts>')
-    + "\n**Figure.** It moves.\n"
-    + cell("plt.plot([0, 1]);", ":alt: A line at rest")
-    + "\n**Figure.** It stays.\n"
+    + cell("from lib import exercises")
+    + cell("assert exercises", ":tags: [printed]")
     + box("Exercise 1.1 (warm-up): Code", "exercise")
     + cell("answer = ...", ":tags: [starter]")
     + box("Solution", "solution dropdown", "The secret.")
     + cell("answer = 6 * 7", ":tags: [solution]")
     + "\n**Table.** A secret caption.\n"
+    + cell('exercises.check("1.1", answer, 42, hint="Multiply.")', ":tags: [check]")
+    + "\n**Table.** Another secret caption.\n\nThe lesson goes on.\n"
     + box("Exercise 1.2 (project): Pencil", "exercise")
+    + box("Hint", "hint dropdown", "Try a pencil.")
     + box("Solution", "solution dropdown", "Another secret.")
 )
-NOTES = "# Notes"
+NOTES = "# Notes\n\n## The `lib` way\n\n(mark)=\nMarked.\n\n## Again\n\n## Again\n"
+LESSON_COPY, NOTES_COPY = "lesson-student.ipynb#cell-id", "notes-student.ipynb#cell-id"
+IN_A_STUDENT_COPY = {
+    "[a](notes.md#the-lib-way)": f"[a]({NOTES_COPY}=the-lib-way)",
+    "[a](notes.md#mark)": f"[a]({NOTES_COPY}=mark)",
+    "[a](notes.md#again-1)": f"[a]({NOTES_COPY}=again-1)",
+    "[a](lesson.md#exercise-1-2)": f"[a]({LESSON_COPY}=exercise-1-2)",
+    "[a](#top)": "[a](links-student.ipynb#cell-id=top)",
+    "By Theorem 7(a).": f"By [Theorem 7(a)]({LESSON_COPY}=theorem-7).",
+    "Corollaries 8 and 9": f"[Corollaries 8]({LESSON_COPY}=corollary-8) and "
+    f"[9]({LESSON_COPY}=corollary-9)",
+    "Theorem 7 of Bao, Lemma 7, `Theorem 7`, $f[a](b)$": None,
+    "```\n# Theorem 7\n```": None,
+    "[a](instructors.md) [b](notebooks.zip)": "a b",
+    "[a](student-copies.zip)": "[a](https://example.org/book/student-copies.zip)",
+}
+
+
+@pytest.fixture
+def export(tmp_path):
+    """Export a page that stands beside the lesson and the notes."""
+    pages = {"lesson": LESSON, "notes": NOTES, "instructors": "# Key"}
+
+    def export(name, text=None, *, solutions):
+        for page, source in (pages | {name: text or pages[name]}).items():
+            (tmp_path / f"{page}.md").write_text(source, "utf-8")
+        return notebooks.export(tmp_path / f"{name}.md", solutions=solutions).cells
+
+    return export
 
 
 @pytest.fixture(scope="module")
@@ -64,12 +89,13 @@ def published(build_pages):
 
 def test_an_address_gives_launch_buttons_and_source_links(published):
     launch = "https://mybinder.org/v2/gh/made-up/book/main"
-    launch += "?urlpath=lab/tree/chapters/lesson.md"
+    launch += "?urlpath=lab/tree/notebooks/student/lesson-student.ipynb"
     source = "https://github.com/made-up/book/blob/main/chapters/lesson.md?plain=1"
     header = {a["href"] for a in published["lesson"].select(".bd-header-article a")}
     assert {launch, source, "https://github.com/made-up/book"} <= header
     assert published["lesson"].select_one(".downloads a")["href"] == launch
     assert {address for address in header if address.endswith(".ipynb")} == {
+        launch,
         "../notebooks/full/lesson.ipynb",
         "../notebooks/student/lesson-student.ipynb",
     }
@@ -82,15 +108,87 @@ def test_a_malformed_address_is_refused(monkeypatch):
         repository.slug()
 
 
-def test_a_student_copy_keeps_the_lesson_and_drops_the_answers(tmp_path):
-    (page := tmp_path / "lesson.md").write_text(LESSON, "utf-8")
+@pytest.mark.parametrize(
+    ("variables", "address"),
+    [
+        ({}, None),
+        ({"BOOK_REPOSITORY": "https://github.com/Me/b.git"}, "https://me.github.io/b"),
+        (
+            {"BOOK_REPOSITORY": "https://github.com/me/me.github.io"},
+            "https://me.github.io",
+        ),
+        (
+            {"BOOK_REPOSITORY": "https://github.com/me/b", "BOOK_URL": "http://a.b/c/"},
+            "http://a.b/c",
+        ),
+    ],
+)
+def test_the_books_address(monkeypatch, variables, address):
+    for name in ("BOOK_REPOSITORY", "BOOK_URL"):
+        monkeypatch.setenv(name, variables.get(name, ""))
+    assert repository.site() == address
+
+
+def test_a_malformed_book_url_is_refused(monkeypatch):
+    monkeypatch.setenv("BOOK_URL", "example.org/book")
+    with pytest.raises(ConfigError, match="BOOK_URL is 'example.org/book'"):
+        repository.site()
+
+
+def test_a_student_copy_keeps_the_lesson_and_drops_the_answers(export):
     full, student = (
-        "\n".join(c.source for c in notebooks.export(page, solutions=solutions).cells)
+        "\n".join(cell.source for cell in export("lesson", solutions=solutions))
         for solutions in (True, False)
     )
-    assert full.count("secret") == 3 and "6 * 7" in full
+    assert full.count("secret") == 4 and "6 * 7" in full
     assert "secret" not in student and "6 * 7" not in student
     assert student.count("Your answer here") == 1
+    assert student.index("Try a pencil") < student.index("Your answer here")
     for text in (full, student):
-        assert "**Theorem 7: Seven**" in text and "False as stated" in text
-        assert "See the notes on $[0, 1]$ and [a site](https://example.org)." in text
+        assert "The lesson goes on." in text and "assert" not in text
+        assert "and [a site](https://example.org)." in text
+    assert "See [the notes on $[0, 1]$](notes.ipynb)" in full
+    assert "See [the notes on $[0, 1]$](notes-student.ipynb)" in student
+
+
+def test_a_hint_is_closed_and_a_false_theorem_looks_false(export):
+    cells = {cell.id: cell.source for cell in export("lesson", solutions=False)}
+    (hint,) = (text for text in cells.values() if "Try a pencil" in text)
+    details = BeautifulSoup(hint, "html.parser").details
+    assert details.summary.text == "Hint" and not details.has_attr("open")
+    false, true = (cells[name].splitlines() for name in ("theorem-7", "corollary-8"))
+    assert false[0] != true[0]
+    assert "False as stated" in false[2] and "False" not in "".join(true)
+
+
+@pytest.mark.parametrize("text", IN_A_STUDENT_COPY)
+def test_links_lead_to_cells_of_other_student_copies(export, monkeypatch, text):
+    monkeypatch.setenv("BOOK_URL", "https://example.org/book")
+    _, written = export("links", f"# Top\n\n{text}", solutions=False)
+    assert written.source == (IN_A_STUDENT_COPY[text] or text)
+
+
+def test_headings_and_targets_name_their_cells(export):
+    ids = [cell.id for cell in export("notes", solutions=False)]
+    assert ids == ["notes", "the-lib-way", "mark", "again", "again-1"]
+
+
+def test_a_directive_that_a_notebook_cannot_show_is_refused(export):
+    with pytest.raises(ValueError, match=r"odd.md: .* directive \{glossary\}"):
+        export("odd", "# Odd\n\n```{glossary}\nword\n```", solutions=True)
+
+
+def test_a_solution_never_passes_for_the_readers_answer(export, capsys):
+    cells = [c for c in export("lesson", solutions=True) if c.cell_type == "code"]
+    _, imports, starter, solution, check = (cell.source for cell in cells)
+    names = {}
+    exec(imports, names)
+    for _ in range(2):
+        with pytest.raises(AssertionError, match="1.1: not right yet"):
+            exec(starter.replace("...", "41"), names)
+        exec(solution, names)
+        exec(check, names)
+        said = capsys.readouterr().out
+        assert said == "Exercise 1.1 (the book's solution): correct.\n"
+    exec(starter.replace("...", "42"), names)
+    assert capsys.readouterr().out == "Exercise 1.1: correct.\n"

@@ -1,36 +1,159 @@
-"""The notebooks to hand out, run where only the package is installed."""
+"""The notebooks to hand out, read, and run where only the package is installed."""
 
 import ast
-import json
-import os
 import re
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
+import zipfile
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
-from booktools import sources
-from booktools.execution import SHARED_CORES
+from booktools import notebooks, sources
+from booktools.sources import tagged
+
+LINK = re.compile(r"\]\((?!https?:)([^)\s#]*)(?:#cell-id=)?([^)\s]*)\)")
+CODE_OR_FORMULA = re.compile(r"(`+|\$\$?).+?\1", re.DOTALL)
 
 
-def copies(handout, chapter):
-    paths = [f"full/{chapter}.ipynb", f"student/{chapter}-student.ipynb"]
-    return [nbformat.read(handout / path, 4) for path in paths]
+def paths(name):
+    return [f"full/{name}.ipynb", f"student/{name}-student.ipynb"]
 
 
-def code(notebook, tag=None):
-    return [
-        cell
-        for cell in notebook.cells
-        if cell.cell_type == "code" and tag in [None, *cell.metadata.get("tags", [])]
-    ]
+@pytest.fixture(scope="module")
+def published(book):
+    """Every notebook on the site, by its path."""
+    folder = book / "notebooks"
+    return {
+        path.relative_to(folder).as_posix(): nbformat.read(path, 4)
+        for path in folder.rglob("*.ipynb")
+    }
+
+
+def code(notebook, *tags):
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    return [cell for cell in cells if not tags or tagged(cell, *tags)]
 
 
 def prose(notebook):
     return "\n\n".join(c.source for c in notebook.cells if c.cell_type == "markdown")
+
+
+def test_the_page_offers_the_student_copy_first(html, chapter):
+    full, student = (f"../notebooks/{path}" for path in paths(chapter))
+    copies = [full] if chapter == "instructors" else [student, full]
+    offered = [link["href"] for link in html[chapter].select(".downloads a[download]")]
+    assert offered == [*copies, "../student-copies.zip"]
+
+
+@pytest.mark.parametrize("top", ["student-copies", "notebooks"])
+def test_an_archive_holds_its_notebooks_and_the_wheel(book, published, top):
+    expected = published.copy()
+    del expected["student/instructors-student.ipynb"]
+    if top == "student-copies":
+        expected = {
+            path.removeprefix("student/"): notebook
+            for path, notebook in expected.items()
+            if path.startswith("student/")
+        }
+    with zipfile.ZipFile(book / f"{top}.zip") as archive:
+        files = {n.removeprefix(f"{top}/"): archive.read(n) for n in archive.namelist()}
+    readme, needs = (files.pop(n).decode() for n in ("README.txt", "requirements.txt"))
+    wheel = files.pop(notebooks.WHEEL)
+    assert {n: nbformat.reads(text, 4) for n, text in files.items()} == expected
+    assert wheel == (book / "notebooks" / notebooks.WHEEL).read_bytes()
+    assert needs.split() == [f"./{notebooks.WHEEL}", "jupyterlab"]
+    assert re.search(r"Start with (\S+)\.", readme)[1] in expected
+    assert "*" not in readme  # a Windows shell would not expand it
+
+
+def test_the_notebooks_have_the_code_that_the_book_ran(published, chapter):
+    full, student = (code(published[path])[1:] for path in paths(chapter))
+    source = code(sources.read(sources.find(chapter)))
+    ran = [cell for cell in source if not tagged(cell, "printed")]
+    for ours, theirs in zip(full, ran, strict=True):
+        assert theirs.source in ours.source.replace(" (the book's solution)", "")
+    unsolved = [cell.source for cell in ran if not tagged(cell, "solution")]
+    assert [cell.source for cell in student] == unsolved
+
+
+def test_no_reader_gets_an_assert(published, chapter):
+    for path in paths(chapter):
+        tree = ast.parse("\n".join(cell.source for cell in code(published[path])))
+        assert not any(isinstance(node, ast.Assert) for node in ast.walk(tree))
+
+
+def test_only_the_full_notebook_has_solutions(html, published, name):
+    full, student = (prose(published[path]) for path in paths(name))
+    assert full.count("<b>Solution") == len(html[name].select(".solution"))
+    assert "<b>Solution" not in student
+    assert student.count("<b>Hint") == len(html[name].select("details.hint"))
+    if name != "instructors":
+        assert not re.findall(r"notebooks\.zip|full/|instructors\S*\.ipynb", student)
+
+
+def test_notebooks_are_plain_markdown_with_no_dead_links(published, name):
+    myst = r"^\s*:::|^\s*```\{|^:\w+:|\{\w+\}`|^\(\S+\)="
+    for path in paths(name):
+        nbformat.validate(published[path])
+        text = re.sub(r"(?s)(\$\$?).+?\1", "", prose(published[path]))
+        assert re.findall(myst, text, re.MULTILINE) == []
+        text = CODE_OR_FORMULA.sub("", prose(published[path]))
+        for file, cell_id in LINK.findall(text):
+            target = published[f"{path.split('/')[0]}/{file}"]
+            assert cell_id in ["", *(cell.id for cell in target.cells)], file
+
+
+def test_the_index_of_the_paper_says_what_the_books_does(html, published):
+    def letters(text):
+        return re.sub(r"\]\(\S+\)|[\W_]", "", text)
+
+    rows = re.findall(r"(?m)^\| \[.*", prose(published["full/paper-index.ipynb"]))
+    expected = html["paper-index"].select(".paper-index tbody tr")
+    assert [*map(letters, rows)] == [letters(row.text) for row in expected]
+
+
+def test_the_reference_has_the_names_of_the_api_page(html, published):
+    text = prose(published["full/api.ipynb"])
+    names = {entry["id"].split(".")[2] for entry in html["api"].select("dt[id]")}
+    assert names and {*re.findall(r"### `(\w+)`", text)} >= names
+
+
+class WrongAnswers(ast.NodeTransformer):
+    def visit_Constant(self, node):
+        return ast.Constant(-7.25) if node.value is ... else node
+
+
+def imports(cells):
+    """A cell that forgets the lesson, but for what it imported."""
+    lines = [
+        ast.unparse(node)
+        for cell in cells
+        if not tagged(cell, "starter", "solution", "check")
+        for node in ast.parse(cell.source).body
+        if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
+    return new_code_cell("\n".join(["%reset -f", *lines]))
+
+
+@pytest.fixture(scope="module")
+def run(published, chapter, execute, student_python):
+    """In one kernel: the student copy, the solutions alone, then wrong answers."""
+    full, student = (published[path] for path in paths(chapter))
+    stages = {
+        "untouched": code(student),
+        "solved": [imports(code(full)), *code(full, "starter", "solution", "check")],
+        "wrong": [
+            new_code_cell(ast.unparse(WrongAnswers().visit(ast.parse(cell.source))))
+            for cell in code(full, "starter")
+        ],
+    }
+    cells = [
+        new_code_cell(cell.source, metadata={**cell.metadata, "stage": stage})
+        for stage, chosen in stages.items()
+        for cell in chosen
+    ]
+    done = execute(cells, student_python)
+    return {stage: [c for c in done if c.metadata.stage == stage] for stage in stages}
 
 
 def said(cell):
@@ -46,131 +169,27 @@ def failures(cells):
     ]
 
 
-class WrongAnswers(ast.NodeTransformer):
-    def visit_Constant(self, node):
-        return ast.Constant(-7.25) if node.value is ... else node
-
-
-def use(full, student, python, folder):
-    """In one kernel: run the student copy, then the solutions, then wrong answers."""
-    cells = code(full)
-    first = min(map(cells.index, code(full, "starter")), default=len(cells))
-    exercises = [
-        cell
-        for cell in cells
-        if {"starter", "check"} & {*cell.metadata.get("tags", [])}
-    ]
-    stages = {
-        "untouched": code(student),
-        "solved": cells[first:],
-        "wrong": [
-            new_code_cell(
-                ast.unparse(WrongAnswers().visit(ast.parse(cell.source))),
-                metadata=cell.metadata,
-            )
-            for cell in exercises
-        ],
-    }
-    student.cells = [
-        new_code_cell(cell.source, metadata={**cell.metadata, "stage": stage})
-        for stage, chosen in stages.items()
-        for cell in chosen
-    ]
-    kernel = folder / "kernels" / "student"
-    kernel.mkdir(parents=True)
-    argv = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    (kernel / "kernel.json").write_text(
-        json.dumps({"argv": argv, "language": "python"})
-    )
-    (empty := folder / "empty").mkdir()
-    nbformat.write(student, path := empty / "notebook.ipynb")
-    options = ["--kernel_name=student", "--inplace", "--allow-errors", "--timeout=300"]
-    result = subprocess.run(
-        [sys.executable, "-c", "from nbclient.cli import main; main()", *options, path],
-        cwd=empty,
-        env=os.environ | SHARED_CORES | {"JUPYTER_PATH": str(folder)},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stderr
-    done = nbformat.read(path, 4).cells
-    return {stage: [c for c in done if c.metadata.stage == stage] for stage in stages}
-
-
-@pytest.fixture(scope="module")
-def runs(request, handout, student_python, tmp_path_factory):
-    """Start the selected chapters' notebooks, two at a time."""
-    chapters = dict.fromkeys(
-        item.callspec.params["chapter"]
-        for item in request.session.items
-        if "run" in item.fixturenames and "runs" in item.fixturenames
-    )
-    # A first import of Matplotlib may announce its font cache.
-    subprocess.run([student_python, "-c", "import matplotlib.pyplot"], check=True)
-    with ThreadPoolExecutor(2) as pool:
-        yield {
-            chapter: pool.submit(
-                use,
-                *copies(handout, chapter),
-                student_python,
-                tmp_path_factory.mktemp("run"),
-            )
-            for chapter in chapters
-        }
-        pool.shutdown(cancel_futures=True)
-
-
-@pytest.fixture
-def run(runs, chapter):
-    return runs[chapter].result()
-
-
-def checks(cells):
-    return [cell for cell in cells if "check" in cell.metadata.get("tags", [])]
-
-
-def test_the_page_offers_the_two_notebooks_of_the_archive(book, html, handout, chapter):
-    links = html[chapter].select(".downloads a[href$='.ipynb']")
-    offered = [nbformat.read(book / "chapters" / link["href"], 4) for link in links]
-    assert offered == copies(handout, chapter)
-
-
-def test_the_full_notebook_has_the_code_that_the_book_ran(handout, chapter):
-    full, _ = copies(handout, chapter)
-    source = sources.read(sources.find(chapter))
-    assert [c.source for c in code(full)] == [c.source for c in code(source)]
-
-
-def test_only_the_full_notebook_has_solutions(html, handout, chapter):
-    full, student = copies(handout, chapter)
-    assert prose(full).count("**Solution") == len(html[chapter].select(".solution"))
-    assert "**Solution" not in prose(student)
-    kept = [cell for cell in code(full) if cell not in code(full, "solution")]
-    assert [c.source for c in code(student)] == [c.source for c in kept]
-
-
-def test_notebooks_are_plain_markdown_with_no_dead_links(handout, chapter):
-    myst = r"^\s*:::|^\s*```\{|^:\w+:|\{\w+\}`|^\(\S+\)=|\]\((?!https?:)\S*?[.#]\S*?\)"
-    for notebook in copies(handout, chapter):
-        nbformat.validate(notebook)
-        text = re.sub(r"(?s)(\$\$?).+?\1", "", prose(notebook))
-        assert re.findall(myst, text, re.MULTILINE) == []
-
-
 def test_an_untouched_student_copy_runs_and_reports_its_exercises_not_done(run):
     assert failures(run["untouched"]) == []
-    for check in checks(run["untouched"]):
-        assert "not done yet" in said(check) and ": correct." not in said(check)
+    assert said(run["untouched"][0]) == ""
+    for cell in run["untouched"]:
+        if tagged(cell, "check"):
+            assert "not done yet" in said(cell) and ": correct." not in said(cell)
 
 
 def test_the_solutions_run_and_pass_their_checks(run):
     assert failures(run["solved"]) == []
-    for check in checks(run["solved"]):
-        assert ": correct." in said(check) and "not done yet" not in said(check)
+    for cell in run["solved"]:
+        if tagged(cell, "starter"):
+            assert "not done yet" in said(cell) and ": correct." not in said(cell)
+        if tagged(cell, "check"):
+            assert "solution): correct." in said(cell)
+            assert "not done yet" not in said(cell)
 
 
-def test_a_wrong_answer_fails_its_check_with_a_hint(run):
-    for starter, check in zip(run["wrong"], run["wrong"][1:], strict=False):
-        # A starter that cannot even run on the wrong answer has said so itself.
-        if checks([check]) and not failures([starter]):
-            assert "Hint: " in said(check), check.source
+def test_a_wrong_answer_gets_a_hint_and_no_traceback(run):
+    for cell in run["wrong"]:
+        errors = [out for out in cell.outputs if out.output_type == "error"]
+        assert [error.ename for error in errors] == ["WrongAnswer"], said(cell)
+        shown = "\n".join(errors[0].traceback)
+        assert "Hint: " in shown and "Traceback" not in shown
