@@ -18,8 +18,11 @@ from lib import losses
 from lib.training import RobustLinearClassifier
 
 OPTIONS: dict = {"gamma": 0.02, "scale": 0.05, "random_state": 0}
+# The weight of every row. It gives logistic regression C = 100 without naming C, which
+# scikit-learn 1.10 deprecates. The other models minimise a mean, and are unaffected.
+WEIGHT = 100.0
 MODELS = {
-    "scikit-learn logistic": LogisticRegression(C=100),
+    "scikit-learn logistic": LogisticRegression(),
     "logistic, 1 start": RobustLinearClassifier(losses.logistic(), n_init=1, **OPTIONS),
     "ρ-margin, 22 starts": RobustLinearClassifier(losses.rho_margin(rho=1), **OPTIONS),
 }
@@ -46,13 +49,14 @@ def data_sets() -> dict[str, tuple[np.ndarray, np.ndarray]]:
 
 def measure(model: BaseEstimator, X: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     """The milliseconds and megabytes of one fit."""
+    weights = np.full(len(y), WEIGHT)
     times = []
     for _ in range(3):
         start = time.process_time()
-        model.fit(X, y)
+        model.fit(X, y, weights)
         times.append(time.process_time() - start)
     tracemalloc.start()
-    model.fit(X, y)
+    model.fit(X, y, weights)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return 1e3 * min(times), peak / 1e6
