@@ -12,7 +12,8 @@ from .drawing import TOLERANCE, Drawn
 
 INSTRUCTIONS = f"""\
 - Replace each `...` with your answer, and work down the notebook: each problem sets
-  its own numbers. You may add cells, but do not copy or delete the ones that are here.
+  its own numbers, which your answers may use. You may add cells, but do not copy or
+  delete the ones that are here.
 - The cell after an answer checks only its *form*. Its value is tested after you hand
   it in, to within {TOLERANCE}, so give a formula or at least five decimal places. Each
   part earns its points separately.
@@ -25,7 +26,7 @@ PREAMBLE = '''\
 import numpy as np
 
 
-def check_form(answer, shape):
+def check_form(answer, shape=()):
     """Say whether an answer is made of numbers, and has this shape."""
     if answer is ...:
         print("Not answered yet.")
@@ -46,7 +47,7 @@ KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 def source(assignment: str, problems: Sequence[Drawn]) -> NotebookNode:
     """The notebook with its model answers, hidden tests and rubrics."""
     total = _points(sum(drawn.problem.points for drawn in problems))
-    heading = f"# {assignment}\n\n*Adversarial Surrogate Losses*: {total} in all."
+    heading = f"# Adversarial Surrogate Losses: {assignment}\n\n*{total} in all.*"
     cells = [
         _text("instructions", f"{heading}\n\n{INSTRUCTIONS}"),
         _code("preamble", PREAMBLE),
@@ -88,7 +89,8 @@ def _marked(key: str, ask: str, part: Part, drawn: Drawn) -> Iterator[NotebookNo
     starter = f"{part.name} = ..."
     if part.is_function:
         starter = f"def {part.answer}:\n    return ..."
-    form = f"check_form({part.example or part.name}, shape={drawn.shapes[part.name]})"
+    shape, value = drawn.shapes[part.name], part.example or part.name
+    form = f"check_form({value}, shape={shape})" if shape else f"check_form({value})"
     answer = f"{starter}\n{_region('SOLUTION', part.solution)}"
     test = f"{form}\n{_region('HIDDEN TESTS', drawn.tests[part.name])}"
     yield _text(f"{key}-ask", ask)

@@ -37,14 +37,6 @@ def inner(phi, t, eta):
     return eta * phi(t) + (1 - eta) * phi(-t)
 
 
-def either_side(loss_at, edge, H, **setting):
-    """The verdicts on a family of losses, just below and just above an edge."""
-    nearby = [loss_at(edge + step) for step in (-0.002, 0.002)]
-    return [
-        calibration.check(k, H, sense="pseudo", **setting).calibrated for k in nearby
-    ]
-
-
 def test_every_problem_is_checked_here():
     for name, problem in PROBLEMS.items():
         if drawing.marked_parts(problem):
@@ -119,9 +111,10 @@ def test_ramp_width(m):
     def ramp(s):
         return lambda t: np.clip((m.beta + s - t) / (2 * s), 0, 1)
 
-    setting = {"gamma": m.gamma, "radii": (m.r, m.r)}
-    verdicts = [either_side(ramp, s, LINEAR, **setting) for s in m.half_widths]
-    assert verdicts == [[False, True], [True, False]]
+    setting = {"gamma": m.gamma, "sense": "uniform", "radii": (m.r, m.r)}
+    widths = [edge + step for edge in m.half_widths for step in (-0.002, 0.002)]
+    verdicts = [calibration.check(ramp(s), LINEAR, **setting) for s in widths]
+    assert [verdict.calibrated for verdict in verdicts] == [False, True, True, False]
     s = np.linspace(0.01, 2, 20_000)
     drop = inner(ramp(s), m.gamma, 0.5) - inner(ramp(s), m.r, 0.5)
     assert m.best_half_width == approx(s[drop.argmax()], abs=2e-4)
@@ -140,16 +133,16 @@ def test_design_a_loss(m):
 
 
 def test_lopsided_link(m):
-    def plain(rho):
-        return losses.rho_margin(rho=rho)
+    def calibrated(loss, G, a=m.a):
+        H = hypotheses.generalized_linear(lambda z: np.maximum(a * z, m.c * z), G=G)
+        return calibration.check(loss, H, gamma=m.gamma, sense="pseudo").calibrated
 
-    def worst(rho):
-        return losses.supremum(plain(rho), gamma=m.gamma)
-
-    H = hypotheses.generalized_linear(lambda z: np.maximum(m.a * z, m.c * z), G=m.G)
-    assert either_side(plain, m.rho_floor, H, gamma=m.gamma) == [False, True]
-    assert either_side(plain, m.rho_ceiling, H, gamma=m.gamma) == [True, False]
-    assert either_side(worst, m.supremum_ceiling, H) == [True, False]
+    plain = losses.rho_margin(rho=m.rho)
+    worst = losses.supremum(plain, gamma=m.gamma)
+    for step in (-0.002, 0.002):
+        assert calibrated(plain, m.least_G + step) == (step > 0)
+        assert calibrated(worst, m.least_supremum_G + step) == (step > 0)
+        assert calibrated(plain, np.inf, m.too_steep + step) == (step < 0)
 
 
 def test_one_neuron(m):
@@ -195,7 +188,10 @@ def test_folding(m):
     density, _ = np.histogram(angles, breaks, density=True)
     assert m.heights == approx(2 * np.pi * density, abs=0.04)
     best = risks.minimize(losses.adversarial_zero_one(gamma=m.gamma), P)
-    assert m.least_risk == approx(best.risk)
+    ends = [0, m.even_sigma, np.pi, np.pi + m.even_sigma, 2 * np.pi]
+    even = distributions.arcs(ends, [m.eta_1, m.eta_2, m.eta_3, m.eta_4])
+    target = losses.adversarial_zero_one(gamma=np.cos(m.even_sigma / 2))
+    assert risks.minimize(target, even).risk == approx(0.5)
     phi = losses.logistic()
     before, after = risks.risk_curve(phi, P, best.angle + np.array([-1e-3, 1e-3]))
     assert m.slope(phi) == approx(np.pi * (after - before) / 1e-3, abs=1e-4)
@@ -238,5 +234,5 @@ def test_tall_segments(m):
         X = np.column_stack([np.full(20_001, m.a), np.linspace(0, h, 20_001)])
         return X @ CIRCLE[(CIRCLE @ X.mean(axis=0)).argmax()]
 
-    assert m.hinge_risk == approx(np.mean(margins(m.h) <= m.gamma), abs=2e-4)
+    assert np.mean(margins(m.h) <= m.costly_radius) == approx(m.lost, abs=2e-4)
     assert margins(m.safe_height).min() == approx(m.gamma, abs=1e-4)
