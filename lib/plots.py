@@ -1,13 +1,14 @@
 """The book's pictures. Each function draws on `ax`, or on new axes, and returns it."""
 
 from collections.abc import Iterable, Mapping
+from itertools import cycle
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.patches import Circle, Polygon
 from numpy.typing import ArrayLike
 
@@ -46,6 +47,12 @@ _LOOKS = {
     "0/1": ("#222222", "-"),
 }
 _OWN = ("#4B3F9E", "-")
+# For further losses on the same axes. No built-in loss has one of these colours.
+_SPARE_COLOURS = (
+    *(_OWN[0], "#117733", "#CC6677", "#44AA99"),
+    *("#999933", "#882255", "#777777"),
+)
+_LINES = ("-", "--", "-.", ":")
 
 
 def use_style() -> None:
@@ -65,6 +72,9 @@ def use_style() -> None:
             "lines.linewidth": 2,
             "legend.frameon": False,
             "legend.fontsize": 10,
+            # TrueType. Some publishers refuse the default, Type 3.
+            "pdf.fonttype": 42,
+            "ps.fonttype": 42,
         }
     )
 
@@ -82,6 +92,25 @@ def style(loss: AnyLoss) -> dict[str, Any]:
     label = " " * loss.name.startswith("_") + loss.name.replace("$", r"\$")
     dashes = (0, (6, 1.5)) if phi is not loss and phi.name != "0/1" else line
     return {"color": colour, "linestyle": dashes, "label": label}
+
+
+def _unused_style(loss: AnyLoss, ax: Axes) -> dict[str, Any]:
+    """The loss's `style`, changed if a curve in the legend of `ax` already has it."""
+    look = style(loss)
+    curves = [line for line in ax.lines if not str(line.get_label()).startswith("_")]
+    taken = {(to_hex(line.get_color()), line.get_linestyle()) for line in curves}
+    colour, line = look["color"], look["linestyle"]
+    # Matplotlib reports every pattern of dashes as "--".
+    if (to_hex(colour), line if line in _LINES else "--") not in taken:
+        return look
+    # A built-in family keeps its colour while it can. Seven colours and four lines,
+    # advancing together, then pass through all 28 pairs.
+    family = [] if colour == _OWN[0] else [(colour, line) for line in _LINES]
+    spare = zip(_SPARE_COLOURS * len(_LINES), cycle(_LINES))
+    for colour, line in [*family, *spare]:
+        if (to_hex(colour), line) not in taken:
+            return look | {"color": colour, "linestyle": line}
+    return look
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -105,7 +134,7 @@ def loss_curves(
         phi = linear_form(loss)
         kinks = phi.breaks(*span)
         t = np.sort(np.r_[np.linspace(*span, 601), kinks - 1e-9, kinks + 1e-9])
-        ax.plot(t, phi(t), **style(loss))
+        ax.plot(t, phi(t), **_unused_style(loss, ax))
     ax.set(xlabel="margin $t$", ylabel=r"loss $\phi(t)$", xlim=span)
     ax.legend()
     return ax
@@ -120,7 +149,7 @@ def risk_curves(
     """Draw each loss's risk against the classifier's angle, marking its minimisers."""
     ax, theta = _axes(ax), np.linspace(*span, 721)
     for loss in map(as_loss, _each(losses)):
-        look, best = style(loss), risks.minimize(loss, P)
+        look, best = _unused_style(loss, ax), risks.minimize(loss, P)
         ax.plot(theta, risks.risk_curve(loss, P, theta), **look)
         for ends in np.concatenate(
             [np.add(best.intervals, k * 2 * np.pi) for k in (-1, 0, 1)]

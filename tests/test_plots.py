@@ -1,3 +1,6 @@
+import io
+
+import matplotlib as mpl
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -42,3 +45,50 @@ def test_the_band_is_where_the_adversary_reaches_the_boundary(ax):
     plots.boundary(f, gamma=0.2, ax=ax)
     assert np.abs(f(ax.patches[-1].get_xy())) == pytest.approx(0.2 * 5)
     assert ax.get_xlim() == (-1.2, 1.2)
+
+
+def looks(ax):
+    curves, _ = ax.get_legend_handles_labels()
+    return [(curve.get_color(), curve.get_linestyle()) for curve in curves]
+
+
+def own_losses(count):
+    return [lambda t, k=k: np.exp(-t) + k for k in range(count)]
+
+
+def test_six_losses_of_a_readers_have_six_colours(ax):
+    plots.loss_curves(own_losses(6), ax=ax)
+    assert len({colour for colour, _ in looks(ax)}) == 6
+
+
+def test_losses_drawn_one_by_one_differ_too(ax):
+    for phi in own_losses(12):
+        plots.loss_curves(phi, ax=ax)
+    assert len(set(looks(ax))) == 12
+
+
+def test_risk_curves_have_the_looks_of_their_loss_curves(ax):
+    family = [*own_losses(6), losses.ramp(), losses.ramp(shift=0.2)]
+    plots.risk_curves(family, distributions.Sample([[1, 0]], [1]), ax=ax)
+    assert looks(ax) == looks(plots.loss_curves(family, ax=Figure().subplots()))
+    assert len(set(looks(ax))) == 8
+
+
+def test_a_family_keeps_its_colour_and_varies_its_line(ax):
+    plots.loss_curves([losses.ramp(shift=k / 10) for k in range(5)], ax=ax)
+    colour = plots.style(losses.ramp())["color"]
+    assert looks(ax)[:2] == [(colour, "-"), (colour, "--")]
+    assert len(set(looks(ax))) == 5
+
+
+@pytest.mark.parametrize(
+    ("format", "true_type", "type_3"),
+    [("pdf", b"/FontFile2", b"/Type3"), ("ps", b"/FontType 42", b"/FontType 3")],
+)
+def test_a_saved_figure_has_true_type_fonts(format, true_type, type_3):
+    with mpl.rc_context(), io.BytesIO() as file:
+        plots.use_style()
+        ax = plots.loss_curves(losses.rho_margin(rho=1), ax=Figure().subplots())
+        ax.figure.savefig(file, format=format)
+        assert true_type in file.getvalue()
+        assert type_3 not in file.getvalue()
