@@ -3,7 +3,7 @@
 import functools
 import inspect
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -61,28 +61,26 @@ def check(
         if isinstance(error, _Blank) or "'ellipsis'" in str(error):
             print(f"Exercise {number}: not done yet.")
             return
-        raised = f"Exercise {number}: your answer raised {error!r}."
-        raise WrongAnswer(f"{raised} Hint: {hint}") from error
+        finding = f"Exercise {number}: your answer raised {error!r}."
+        raise WrongAnswer(finding, hint) from error
     if not _agree(found, expected, tol):
-        shown = reprlib.repr(_plain(found))
-        wrong = WrongAnswer(
-            f"Exercise {number}: not right yet; your answer gives {shown}. Hint: {hint}"
-        )
-        wrong.parts = _failed_parts(found, expected, tol)
-        raise wrong
+        verdict = f"Exercise {number}: not right yet"
+        finding = f"{verdict}; your answer gives {reprlib.repr(_plain(found))}."
+        if parts := _failed_parts(found, expected, tol):
+            finding = "\n".join([f"{verdict}.", *parts])
+        raise WrongAnswer(finding, hint)
     print(f"Exercise {number}: correct.")
 
 
 class WrongAnswer(Brief, AssertionError):
-    """An answer has failed its check, in these named `parts` if the check has any."""
+    """An answer has failed its check. The arguments are the finding and the hint."""
 
-    parts: Sequence[str] = ()
+    def __str__(self) -> str:
+        finding, hint = self.args
+        return f"{' '.join(finding.splitlines())} Hint: {hint}"
 
     def message(self) -> str:
-        finding, _, hint = str(self).partition(" Hint: ")
-        if self.parts:
-            verdict = finding.partition(";")[0]
-            finding = "\n".join([f"{verdict}.", *self.parts])
+        finding, hint = self.args
         return f"{finding}\nHint: {hint}"
 
 
@@ -96,7 +94,7 @@ def _failed_parts(found: Any, expected: Any, tol: float) -> list[str]:
             lines.append(f"Missing: {key}.")
         elif not _agree(found[key], right, tol):
             given = reprlib.repr(_plain(found[key]))
-            is_property = right is True
+            is_property = _plain(right) is True
             lines.append(
                 f"Fails: {key}." if is_property else f"Wrong: {key} (yours: {given})."
             )
@@ -145,5 +143,5 @@ def _agree(found: Any, expected: Any, tol: float) -> bool:
         if isinstance(expected, list | tuple):
             return all(_agree(a, b, tol) for a, b in zip(found, expected, strict=True))
         return bool(found == expected or abs(found - expected) <= tol)
-    except (AttributeError, TypeError, ValueError):
+    except (ArithmeticError, AttributeError, TypeError, ValueError):
         return False

@@ -4,6 +4,7 @@ Each chapter names its parameters in one cell, and hands them to `parameters` wi
 their ranges and the values that the text describes.
 """
 
+import reprlib
 import sys
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -128,7 +129,7 @@ def parameters(**named: Parameter) -> None:
         if not parameter.is_allowed():
             raise OutOfRange(
                 f"On this page {name} must be {parameter.rule()}, "
-                f"not {parameter.value!r}."
+                f"not {reprlib.repr(parameter.value)}."
             )
     changed = [
         f"{name} = {_shown(parameter.printed)}"
@@ -151,12 +152,14 @@ def confirm(holds: Any, claim: str) -> None:
     """Say in words whether a claim holds; if `holds` is an array, in every entry.
 
     A claim that fails is reported on the error stream, which fails the book's build
-    but lets a reader's notebook run on.
+    but lets a reader's notebook run on. None, for "cannot tell", confirms nothing.
 
     >>> confirm(np.cos([0, 1]) > 0, "both cosines are positive")
     Checked: both cosines are positive.
     """
     results = np.asarray(holds)
+    if results.dtype == object:
+        results = np.array([False if r is None else r for r in results.flat])
     if results.dtype != bool or not results.size:
         raise TypeError(f"holds must be one or more of True and False, not {holds!r}")
     if results.all():

@@ -35,6 +35,7 @@ def test_a_right_answer_passes(answer, expected, capsys):
     [
         (0.30001, 0.3),
         (np.nan, 0.3),
+        pytest.param(10**400, 0.3, id="too large for a float"),
         (None, 0.3),
         (None, False),
         (False, True),
@@ -88,3 +89,29 @@ def test_an_answer_that_raises_gets_the_hint_and_keeps_its_cause():
     with pytest.raises(AssertionError, match="Think again") as failure:
         check(lambda t: 1 / t, 1, via=lambda f: f(0))
     assert isinstance(failure.value.__cause__, ZeroDivisionError)
+
+
+def shown(answer, expected):
+    """The lines that a notebook shows in place of a traceback."""
+    with pytest.raises(AssertionError) as failure:
+        check(answer, expected)
+    return failure.value._render_traceback_()
+
+
+def test_a_wrong_answer_names_the_parts_that_fail():
+    expected = {"it is convex": np.True_, "it falls": True, "slope": 7, "limit": 0}
+    answer = {"it is convex": np.False_, "it falls": True, "slope": np.float64(2)}
+    assert shown(answer, expected) == [
+        "Exercise 1.1: not right yet.",
+        "Fails: it is convex.",
+        "Wrong: slope (yours: 2.0).",
+        "Missing: limit.",
+        "Hint: Think again.",
+    ]
+
+
+def test_an_answer_that_looks_like_the_message_stays_text():
+    assert shown("a; Hint: b", "c") == [
+        "Exercise 1.1: not right yet; your answer gives 'a; Hint: b'.",
+        "Hint: Think again.",
+    ]
