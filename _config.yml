@@ -4,7 +4,7 @@ copyright: "2026"
 exclude_patterns: [".*", build, dist]
 
 execute:
-  execute_notebooks: force # a cache would not notice a change in lib
+  execute_notebooks: force # a cache would not notice a change in lib; see booktools/execution.py
   run_in_temp: true
   show_tb: true
   timeout: 300

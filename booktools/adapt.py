@@ -2,13 +2,13 @@
 
 The values are drawn from the ranges in each page's parameters cell. A page fails if
 a cell raises, warns or cannot confirm a claim, if a figure is not drawn, or if a
-solution no longer passes its check.
+solution no longer passes its check. Each slider is also drawn at both its ends.
 """
 
 import argparse
 import ast
 import base64
-import os
+import math
 import re
 import sys
 import tempfile
@@ -20,19 +20,21 @@ from typing import Any
 
 import numpy as np
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
+from nbformat.v4 import new_output
 
 from lib import page
 
 from . import rules, sources
-from .execution import SHARED_CORES, kernel_config
+from .execution import kernel_config, loading, prepare_kernels
 from .sources import tagged
 
 Setting = dict[str, Any]
 
 NEAR_AN_END = 1e-3  # how near an excluded end to go, as a share of the range
 FAR_OUT = 10  # a range without an end is tried up to this many printed values away
+PATIENCE = 600  # seconds for one cell, or for a kernel to start
 
 
 def with_values(source: str, setting: Setting) -> str:
@@ -41,10 +43,20 @@ def with_values(source: str, setting: Setting) -> str:
     for node in tree.body:
         if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in unused:
             value = unused.pop(ast.unparse(node.targets[0]))
-            node.value = ast.parse(repr(value), mode="eval").body
+            node.value = _literal(value)
     if unused:
         raise SystemExit(f"No line of the parameters cell assigns {[*unused]} alone.")
     return ast.unparse(tree)
+
+
+def _literal(value: Any) -> ast.expr:
+    """Return code for the value. Its repr would not do for inf or NumPy's numbers."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        kind = ast.List if isinstance(value, list) else ast.Tuple
+        return kind([_literal(item) for item in value])
+    return ast.Constant(value)
 
 
 def _span(parameter: page.Real) -> tuple[float, float]:
@@ -64,6 +76,7 @@ def _at(parameter: page.Real, share: float) -> float:
     """Return the value that lies this share of the way through the range."""
     low, high = _span(parameter)
     if isinstance(parameter, page.Whole):  # sizes are spread evenly in their logarithm
+        low, high = math.ceil(low), math.floor(high)
         return round(low - 1 + (high - low + 1) ** share)
     return float(np.clip(float(f"{low + share * (high - low):.4g}"), low, high))
 
@@ -71,7 +84,7 @@ def _at(parameter: page.Real, share: float) -> float:
 def _choose(parameter: page.Parameter, rng: np.random.Generator, ends: bool) -> Any:
     if isinstance(parameter, page.Choice):
         others = [option for option in parameter.among if option != parameter.printed]
-        return others[rng.integers(len(others))]
+        return others[rng.integers(len(others))] if others else parameter.printed
     assert isinstance(parameter, page.Real)
     shares = rng.random(np.size(parameter.printed))
     if ends:
@@ -83,7 +96,10 @@ def _choose(parameter: page.Parameter, rng: np.random.Generator, ends: bool) -> 
 def draw(notebook: NotebookNode, rng: np.random.Generator, ends: bool) -> Setting:
     """Draw the parameters in turn, since one's range may depend on those before."""
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    place = next(i for i, cell in enumerate(cells) if tagged(cell, "parameters"))
+    places = [i for i, cell in enumerate(cells) if tagged(cell, "parameters")]
+    if not places:
+        raise SystemExit("A page has no cell tagged parameters; make lint names it.")
+    place = places[0]
     cell, setting = cells[place], Setting()
     for name, declaration in rules.declared(cell).items():
         values = with_values(cell.source, setting).replace("page.parameters(", "dict(")
@@ -107,50 +123,73 @@ def run(source: Path, setting: Setting) -> NotebookNode:
         if tagged(cell, "parameters"):
             cell.source = with_values(cell.source, setting)
     with tempfile.TemporaryDirectory() as folder:
-        client = NotebookClient(notebook, timeout=600, config=kernel_config(folder))
+        started: list[NotebookNode] = []
+        client = NotebookClient(
+            notebook,
+            timeout=PATIENCE,
+            startup_timeout=PATIENCE,
+            config=kernel_config(folder),
+            extra_arguments=loading("booktools.trial"),
+            on_cell_start=lambda cell, **_: started.append(cell),
+        )
         try:
             client.execute(cwd=folder)
         except CellExecutionError:
-            notebook.cells = [cell for cell in notebook.cells if cell.execution_count]
+            pass  # the cell's output holds the error
+        except (CellTimeoutError, DeadKernelError) as error:
+            report = new_output("error", ename="", evalue="", traceback=[repr(error)])
+            started[-1].outputs.append(report)
+    notebook.cells = started
     return notebook
 
 
-def _pictures(cell: NotebookNode) -> list[str]:
-    shown = [output.get("data", {}) for output in cell.outputs]
-    return [data["image/png"] for data in shown if "image/png" in data]
+def _pictures(cell: NotebookNode) -> list[NotebookNode]:
+    return [output for output in cell.outputs if "image/png" in output.get("data", {})]
 
 
 def faults(notebook: NotebookNode) -> Iterator[str]:
     """Yield whatever went wrong in a page that has been run."""
     for cell in notebook.cells:
-        where = f"in the cell that starts {cell.source.splitlines()[0][:40]!r}"
+        where = f"in {rules.where(cell)}"
         for output in cell.outputs:
             if output.output_type == "error":
                 trace = re.sub(r"\x1b\[[\d;]*m", "", "\n".join(output.traceback))
                 yield f"{where}:\n{trace}"
                 return
-            # A progress bar in a plain terminal is no fault.
-            if output.get("name") == "stderr" and not output.text.startswith("\r"):
+            if output.get("name") == "stderr":
                 yield f"{where}: {output.text.strip()}"
         if "alt" in cell.metadata and not _pictures(cell):
             yield f"{where}: no figure was drawn"
         printed = "".join(output.get("text", "") for output in cell.outputs)
-        if tagged(cell, "check") and ": correct." not in printed:
+        if tagged(cell, "check") and not rules.passed(printed):
             yield f"{where}: the solution does not pass"
 
 
 def _save(notebook: NotebookNode, stem: Path) -> None:
     """Write the figures as images, and all other output as one text."""
     stem.parent.mkdir(parents=True, exist_ok=True)
-    pictures = [picture for cell in notebook.cells for picture in _pictures(cell)]
-    for number, picture in enumerate(pictures, 1):
-        Path(f"{stem}-{number}.png").write_bytes(base64.b64decode(picture))
+    number = 0
+    for picture in (picture for cell in notebook.cells for picture in _pictures(cell)):
+        stop = picture.metadata.get("stop")  # an end of the last figure's slider
+        number += not stop
+        name = f"{stem}-{number}-{stop}" if stop else f"{stem}-{number}"
+        Path(f"{name}.png").write_bytes(base64.b64decode(picture.data["image/png"]))
     texts = [
         output.get("text") or output.get("data", {}).get("text/plain", "")
         for cell in notebook.cells
         for output in cell.outputs
     ]
     Path(f"{stem}.txt").write_text("\n".join(texts), "utf-8")
+
+
+def _pair(text: str) -> tuple[str, Any]:
+    name, _, value = text.partition("=")
+    try:
+        return name, ast.literal_eval(value)
+    except (SyntaxError, ValueError):
+        raise argparse.ArgumentTypeError(
+            f"{text!r} needs a Python value, as in gamma=0.3 or \"loss='ramp'\""
+        ) from None
 
 
 def _options() -> argparse.Namespace:
@@ -160,15 +199,14 @@ def _options() -> argparse.Namespace:
     add("--settings", type=int, default=1, help="how many to try on each page")
     add("--seed", type=int, default=0)
     add("--ends", action="store_true", help="draw from the ends of the ranges")
-    add("--set", nargs="+", metavar="NAME=VALUE", help="use these values instead")
+    add("--set", nargs="+", type=_pair, metavar="NAME=VALUE", help="use these values")
     add("--save", type=Path, metavar="FOLDER", help="keep the figures and the output")
     return parser.parse_args()
 
 
 def _settings(source: Path, options: argparse.Namespace) -> list[Setting]:
     if options.set:
-        pairs = (text.split("=", 1) for text in options.set)
-        return [{name: ast.literal_eval(value) for name, value in pairs}]
+        return [dict(options.set)]
     rng = np.random.default_rng([options.seed, zlib.crc32(source.stem.encode())])
     notebook = sources.read(source)
     drawn = [draw(notebook, rng, options.ends) for _ in range(options.settings)]
@@ -177,7 +215,7 @@ def _settings(source: Path, options: argparse.Namespace) -> list[Setting]:
 
 def main() -> int:
     options = _options()
-    os.environ.update(SHARED_CORES)
+    prepare_kernels()
     pages = [sources.find(name) for name in options.pages] or sources.pages()
     trials = [
         (source, number, setting)

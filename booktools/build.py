@@ -11,10 +11,10 @@ from .sources import ROOT
 HTML = ROOT / "_build" / "html"
 STAMP = ROOT / "_build" / "fingerprint"
 INPUTS = ["_*.yml", "pyproject.toml", "chapters/*", "lib/**/*", "booktools/**/*"]
-# Every warning is reported, and any warning fails the build.
+# The plain command: execution.py makes any warning fail it.
 COMMAND = [
     *(sys.executable, "-c", "from jupyter_book.cli.main import main; main()"),
-    *("build", "--warningiserror", "--keep-going", "."),
+    *("build", "."),
 ]
 
 

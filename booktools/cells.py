@@ -9,6 +9,7 @@ from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 from sphinx.util import logging
 
+from . import rules
 from .boxes import following, has_class, name, source
 
 logger = logging.getLogger(__name__)
@@ -60,12 +61,15 @@ class Cells(SphinxTransform):
                 printed += (text := block.astext())
                 if has_class(block, "stderr"):
                     logger.warning(f"the cell wrote to stderr: {text}", location=cell)
+                elif has_class(block, "traceback"):
+                    # IPython carries on after an error in displaying a result.
+                    last = text.strip().rpartition("\n")[2]
+                    logger.warning(f"the cell shows an error: {last}", location=cell)
                 elif STRAY.search(text):
                     logger.warning(f"stray output: {text[:80]}", location=cell)
         if printed and has_class(cell, "tag_parameters"):
             logger.warning("a parameter is not at its printed value", location=cell)
-        passed = ": correct." in printed and "not done yet" not in printed
-        if has_class(cell, "tag_check") and not passed:
+        if has_class(cell, "tag_check") and not rules.passed(printed):
             logger.warning("the check does not pass on the solution", location=cell)
 
     def _pictures(self, cell: nodes.container) -> None:

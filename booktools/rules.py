@@ -15,6 +15,10 @@ from nbformat import NotebookNode
 from .sources import tagged
 
 EXERCISE = ("starter", "solution", "check")
+HIDING = (
+    *("remove-cell", "remove-output", "remove-stdout", "remove-stderr"),
+    *("raises-exception", "skip-execution"),
+)
 ALWAYS_DEFINED = {*dir(builtins), "display"}
 
 
@@ -28,7 +32,7 @@ def faults(notebook: NotebookNode) -> Iterator[str]:
     for cell in cells:
         if tagged(cell, "printed", *EXERCISE):
             for name in sorted(_assigned(cell) & shared):
-                yield f"{_where(cell)} assigns {name}, which the lesson uses"
+                yield f"{where(cell)} assigns {name}, which the lesson uses"
     for exercise in _exercises(cells):
         yield from _borrowed(exercise, lesson)
 
@@ -44,6 +48,11 @@ def declared(cell: NotebookNode) -> dict[str, ast.expr]:
     }
 
 
+def passed(output: str) -> bool:
+    """Say whether a check cell that printed this has accepted every answer."""
+    return ": correct." in output and "not done yet" not in output
+
+
 def _parameters(cells: list[NotebookNode]) -> Iterator[str]:
     found = [cell for cell in cells if tagged(cell, "parameters")]
     if len(found) != 1 or found[0] not in cells[:2]:
@@ -56,19 +65,25 @@ def _parameters(cells: list[NotebookNode]) -> Iterator[str]:
     for cell in cells:
         if cell is not found[0]:
             for name in sorted(names & _assigned(cell)):
-                yield f"{_where(cell)} assigns the parameter {name}"
+                yield f"{where(cell)} assigns the parameter {name}"
 
 
 def _claims(cells: list[NotebookNode]) -> Iterator[str]:
     for cell in cells:
-        nodes = ast.walk(ast.parse(cell.source))
-        asserts = any(isinstance(node, ast.Assert) for node in nodes)
+        asserts = any(map(_is_assertion, ast.walk(ast.parse(cell.source))))
         if asserts and not tagged(cell, "printed"):
-            yield f"{_where(cell)} asserts; use page.confirm, or a cell tagged printed"
+            yield f"{where(cell)} asserts; use page.confirm, or a cell tagged printed"
         if tagged(cell, "printed") and not asserts:
-            yield f"{_where(cell)} is tagged printed, but asserts nothing"
-        if tagged(cell, "remove-cell", "remove-output", "remove-stderr"):
-            yield f"{_where(cell)} drops its output, and would hide a failed claim"
+            yield f"{where(cell)} is tagged printed, but asserts nothing"
+        if tagged(cell, *HIDING):
+            yield f"{where(cell)} has a tag that would hide a failed claim"
+
+
+def _is_assertion(node: ast.AST) -> bool:
+    """An assert statement, or a call such as ``np.testing.assert_allclose``."""
+    if isinstance(node, ast.Call):
+        return ast.unparse(node.func).rpartition(".")[2].startswith("assert_")
+    return isinstance(node, ast.Assert)
 
 
 def _exercises(cells: list[NotebookNode]) -> list[list[NotebookNode]]:
@@ -76,11 +91,11 @@ def _exercises(cells: list[NotebookNode]) -> list[list[NotebookNode]]:
     groups: list[list[NotebookNode]] = []
     for cell in cells:
         if tagged(cell, *EXERCISE):
-            answered = not groups or any(tagged(c, "solution") for c in groups[-1])
-            if tagged(cell, "starter") or (answered and not tagged(cell, "check")):
+            answered = groups and any(tagged(c, "solution") for c in groups[-1])
+            solves_another = answered and tagged(cell, "solution")
+            if not groups or tagged(cell, "starter") or solves_another:
                 groups.append([])
-            if groups:
-                groups[-1].append(cell)
+            groups[-1].append(cell)
     return groups
 
 
@@ -91,8 +106,8 @@ def _borrowed(
     known = ALWAYS_DEFINED.union(*map(_imported, lesson))
     for cell in exercise:
         own = _assigned(cell) | _imported(cell)
-        for name in sorted(_read(cell) - own - known):
-            yield f"{_where(cell)} uses {name}, which its exercise does not define"
+        for name in sorted(_needed(cell) - known):
+            yield f"{where(cell)} uses {name}, which its exercise does not define"
         if not tagged(cell, "solution"):
             known |= own
 
@@ -101,7 +116,7 @@ def _shared_by(lesson: list[NotebookNode]) -> set[str]:
     """The names that a cell of the lesson, or a live slider, reads from elsewhere."""
     shared: set[str] = set()
     for cell in lesson:
-        shared |= _read(cell) - _assigned(cell)
+        shared |= _needed(cell)
         for scope in _symbols(cell).get_children():
             if scope.get_name() != "genexpr":
                 shared |= _globals_read(scope)
@@ -139,6 +154,21 @@ def _read(cell: NotebookNode) -> set[str]:
     return _globals_read(_symbols(cell))
 
 
+def _needed(cell: NotebookNode) -> set[str]:
+    """The names that a cell takes from other cells, as ``x = x + 1`` takes x."""
+    needed = _read(cell) - _assigned(cell) - _imported(cell)
+    bound: set[str] = set()
+    for statement in ast.parse(cell.source).body:
+        part = NotebookNode(source=ast.unparse(statement))
+        if isinstance(statement, ast.AugAssign):
+            needed |= _assigned(part) - bound
+        elif isinstance(statement, ast.Assign):
+            at_once = {s.get_name() for s in _symbols(part).get_symbols()}
+            needed |= (_read(part) & at_once) - bound
+        bound |= _assigned(part) | _imported(part)
+    return needed
+
+
 def _globals_read(scope: symtable.SymbolTable) -> set[str]:
     here = {
         symbol.get_name()
@@ -148,5 +178,7 @@ def _globals_read(scope: symtable.SymbolTable) -> set[str]:
     return here.union(*map(_globals_read, scope.get_children()))
 
 
-def _where(cell: NotebookNode) -> str:
-    return f"the cell that starts {cell.source.strip().splitlines()[0][:40]!r}"
+def where(cell: NotebookNode) -> str:
+    """Name a cell by its first line."""
+    first_line = cell.source.strip().partition("\n")[0]
+    return f"the cell that starts {first_line[:40]!r}"

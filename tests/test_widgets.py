@@ -1,12 +1,10 @@
 import base64
 import io
-import json
 
 import ipywidgets
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from bs4 import BeautifulSoup
 from PIL import Image
 
 from lib import widgets
@@ -25,19 +23,8 @@ def colour(data):
 
 
 @pytest.fixture(autouse=True)
-def live(monkeypatch):
-    monkeypatch.delenv("BOOK_BUILD", raising=False)
+def no_windows():
     plt.switch_backend("agg")
-
-
-@pytest.fixture
-def in_book(monkeypatch):
-    def html(draw, **values):
-        monkeypatch.setenv("BOOK_BUILD", "1")
-        bundle = widgets.explore(draw, **values)._repr_mimebundle_()
-        return BeautifulSoup(bundle["text/html"], "html.parser")
-
-    return html
 
 
 def test_a_notebook_gets_one_picture_and_sliders_that_redraw_it():
@@ -57,14 +44,6 @@ def test_a_notebook_gets_one_picture_and_sliders_that_redraw_it():
     image, red, blue, _ = box.children
     red.label, blue.label = "0.8", "0.2"
     assert colour(bytes(image.value)) == (0.8, 0.2)
-
-
-def test_the_book_gets_every_frame_in_row_major_order(in_book):
-    page = in_book(swatch, red=[0, 0.4, 1], blue=[1, 0])
-    frames = page.select("img")
-    colours = [colour(base64.b64decode(f["src"].split(",")[1])) for f in frames]
-    assert colours == [(r, b) for r in (0, 0.4, 1) for b in (1, 0)]
-    assert [not f.has_attr("hidden") for f in frames] == [c == (0, 0) for c in colours]
 
 
 @pytest.mark.parametrize("returned", ["figure", "axes", "several axes", "nothing"])
@@ -103,22 +82,16 @@ def test_a_slider_starts_nearest_to_the_default(default, values, start):
     [
         (np.linspace(-0.3, 0.1, 5), ["−0.3", "−0.2", "−0.1", "0", "0.1"]),
         ([1.0001, 1.0002], ["1.0001", "1.0002"]),
+        ([0.3, 0.1 + 0.2], ["0.3", "0.30000000000000004"]),
         ([1e-20, 1e-18], ["1e-20", "1e-18"]),
         ([1 / 3, 2500.0], ["0.333", "2500"]),
         (np.pi * np.array([-1, 0, 0.25, 1.5]), ["−π", "0", "π/4", "3π/2"]),
         (np.array([10, 100_000]), ["10", "100000"]),
     ],
 )
-def test_labels_are_short_and_distinct(in_book, values, labels):
-    slider = in_book(lambda x: swatch(), x=values).input
-    assert json.loads(slider["data-labels"]) == labels
-
-
-def test_labels_stay_text(in_book):
-    label = '"><script>alert(1)</script>'
-    page = in_book(lambda name: swatch(), name=[label])
-    assert page.output.text == page.input["aria-valuetext"] == label
-    assert not page.select("script")
+def test_labels_are_short_and_distinct(values, labels):
+    (slider,) = widgets.explore(lambda x: swatch(), x=values).sliders
+    assert slider.labels == labels
 
 
 @pytest.mark.parametrize(
@@ -137,11 +110,6 @@ def test_bad_arguments_are_explained(draw, values, error, message):
         widgets.explore(draw, **values)
 
 
-def test_the_book_refuses_too_many_frames(in_book):
-    with pytest.raises(ValueError, match="need 400 frames"):
-        in_book(swatch, red=np.linspace(0, 1, 20), blue=np.linspace(0, 1, 20))
-
-
 def test_a_colour_bar_and_a_bare_plot_leave_the_readers_figure_alone():
     def with_colour_bar(a):
         fig, ax = plt.subplots()
@@ -153,3 +121,26 @@ def test_a_colour_bar_and_a_bare_plot_leave_the_readers_figure_alone():
         assert "image/png" in data
     assert plt.gcf() is mine and not mine.axes
     plt.close(mine)
+
+
+@pytest.mark.parametrize("constrained", [False, True])
+def test_a_colour_bar_goes_with_tight_layout(constrained):
+    figures = []
+
+    def draw(a):
+        figure, ax = plt.subplots()
+        figure.colorbar(ax.imshow([[1, a]], aspect="auto"))
+        plt.tight_layout(rect=(0, 0, 0.7, 1))
+        figures.append(figure)
+
+    with plt.rc_context({"figure.constrained_layout.use": constrained}):
+        widgets.explore(draw, a=[2, 3])
+    picture, bar = (ax.get_position() for ax in figures[0].axes)
+    assert picture.x1 < bar.x0 < bar.x1 < 0.7
+
+
+def test_matplotlib_is_left_as_it_was_after_an_error():
+    before = plt.show, plt.Figure.tight_layout
+    with pytest.raises(ZeroDivisionError):
+        widgets.explore(lambda a: 1 / a, a=[0])
+    assert (plt.show, plt.Figure.tight_layout) == before

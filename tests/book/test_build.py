@@ -1,11 +1,14 @@
 """The build's own rules, on small books made for the purpose."""
 
 import shutil
+import subprocess
+import types
 
 import pytest
 from bs4 import BeautifulSoup
+from sphinx.errors import ExtensionError
 
-from booktools import browser, sources
+from booktools import browser, build, execution, sources
 
 HEAD = """\
 ---
@@ -26,6 +29,11 @@ def cell(code, options=""):
     return f"\n```{{code-cell}} ipython3\n{options}\n\n{code}\n```\n"
 
 
+def parameters(gamma):
+    call = f"page.parameters(gamma=page.Real({gamma}, printed=0.1))"
+    return cell(f"from lib import page\n{call}", ":tags: [parameters]")
+
+
 SLIDER = """\
 import matplotlib.pyplot as plt
 from lib import widgets
@@ -39,7 +47,10 @@ LESSON = (
     + cell(SLIDER, ':alt: A "line" that <tilts>')
     + "\n**Figure.** It moves.\n"
     + cell("plt.plot([0, 1]);", ":alt: A line at rest")
+    + cell("assert 'unseen claim'", ":tags: [printed]")
     + "\n**Figure.** It stays.\n"
+    + parameters(0.1)
+    + cell("page.confirm(1 < 2, 'one is less than two')")
     + box("Exercise 1.1 (warm-up): Code", "exercise")
     + cell("answer = ...", ":tags: [starter]")
     + box("Solution", "solution dropdown", "The secret.")
@@ -73,8 +84,24 @@ FAULTS = {
     "needs a **Figure.** paragraph": "\nNot a caption.\n",
     "'no-such-anchor'": "\n[Broken](faulty.md#no-such-anchor)\n",
     "no-such-page": "\n[Broken](no-such-page.md)\n",
+    "a parameter is not at its printed value": parameters(0.3),
+    "Not confirmed with these values: pigs fly": cell(
+        "page.confirm(False, 'pigs fly')"
+    ),
+    "shows an error": cell(
+        "class Unprintable:\n    __repr__ = None\ndisplay(Unprintable())"
+    ),
     "ZeroDivisionError": cell("1 / 0"),
 }
+BROKEN_HINGE = """
+_hinge, _surrogates = hinge, paper_surrogates
+
+def hinge(*, shift=0.0):
+    return _hinge(shift=shift + 0.1)
+
+def paper_surrogates(**options):
+    return _surrogates(**options) | {"hinge": hinge(shift=0.2)}
+"""
 BAD_IN_A_BROWSER = '\n$\\nosuchmacro$\n\n<div style="width: 600px">Wide</div>\n'
 
 
@@ -95,10 +122,11 @@ def faulty(build_pages):
     # Sphinx reads in parallel, as it does the real book, only from six pages up.
     pages = {f"other-{number}": "# Prose alone" for number in range(5)}
     text = HEAD + BAD_IN_A_BROWSER + "".join(FAULTS.values())
-    return build_pages(pages | {"faulty": text})
+    claim = HEAD + cell("assert 1 > 2, 'a false' + ' claim'", ":tags: [printed]")
+    return build_pages(pages | {"faulty": text, "claim": claim})
 
 
-@pytest.mark.parametrize("message", FAULTS)
+@pytest.mark.parametrize("message", [*FAULTS, "a false claim"])
 def test_a_fault_is_reported_and_fails_the_build(faulty, message):
     result, _ = faulty
     assert message in result.stderr
@@ -114,18 +142,48 @@ def test_the_browser_finds_an_unknown_macro_and_an_overflow(chromium, faulty):
     assert "DIV: Wide" in browser.overflow(page)
 
 
-def test_breaking_a_loss_fails_the_build(build_pages, tmp_path, monkeypatch):
+@pytest.fixture
+def break_the_hinge(tmp_path, monkeypatch):
+    """Give the pages a copy of lib, and return a function that spoils its hinge."""
     shutil.copytree(sources.ROOT / "lib", tmp_path / "lib")
-    file = tmp_path / "lib" / "losses" / "_catalogue.py"
-    text = file.read_text("utf-8")
-    broken = text.replace("np.maximum(0, 1 + u)", "np.maximum(0, 1.1 + u)")
-    assert broken != text, "the hinge has been rewritten; break it another way"
-    file.write_text(broken, "utf-8")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    file = tmp_path / "lib" / "losses" / "__init__.py"
+    return lambda: file.write_text(file.read_text("utf-8") + BROKEN_HINGE, "utf-8")
+
+
+def test_breaking_a_loss_fails_the_build(build_pages, break_the_hinge):
+    break_the_hinge()
     page = sources.find("b-experiment-details")
     result, _ = build_pages({page.stem: page.read_text("utf-8")})
     assert result.returncode != 0
-    assert "AssertionError" in result.stderr
+    assert "AssertionError" in result.stderr or "Not confirmed" in result.stderr
+
+
+def test_a_second_build_sees_a_change_in_lib_even_with_a_long_tmpdir(
+    build_pages, break_the_hinge, tmp_path, monkeypatch
+):
+    (long := tmp_path / ("t" * 92)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(long))
+    code = """from lib import losses, page
+print(f"The hinge is {losses.hinge()(0):g}.")
+page.confirm(losses.hinge()(0) == 1, "it is one")"""
+    first, html = build_pages({"hinge": HEAD + cell(code)})
+    assert first.returncode == 0, first.stderr
+
+    break_the_hinge()
+    second = subprocess.run(build.COMMAND, cwd=html.parents[1], capture_output=True)
+    assert second.returncode != 0
+    assert "The hinge is 1.1." in (html / "chapters" / "hinge.html").read_text("utf-8")
+
+
+def test_a_patch_fails_if_its_target_is_gone():
+    with pytest.raises(ExtensionError, match="make_chunks.*constraints.txt"):
+        execution.replace(types.ModuleType("builders"), "make_chunks", None)
+
+
+def test_a_reader_sees_a_confirmed_claim_but_no_printed_cell(published):
+    assert "Checked: one is less than two." in published["lesson"].text
+    assert "unseen claim" not in published["lesson"].text
 
 
 def test_mentions_of_the_papers_statements_become_links(published):
