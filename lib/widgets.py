@@ -53,9 +53,11 @@ def explore(draw: Callable[..., Any], /, **values: Iterable[Any]) -> "Explorer":
 
     Examples
     --------
+    >>> import matplotlib.pyplot as plt
+    >>> from lib import widgets
     >>> def draw(eta=0.75):
     ...     plt.bar(["+1", "-1"], [eta, 1 - eta])
-    >>> explore(draw, eta=np.linspace(0, 1, 5))
+    >>> widgets.explore(draw, eta=[0, 0.25, 0.5, 0.75, 1])
     <Figure with sliders at η = 0.75>
     """
     if not callable(draw):
