@@ -44,7 +44,7 @@ def test_each_rubric_adds_up_to_its_points():
     written = [part for part in parts if isinstance(part, bank.Written)]
     assert written
     for part in written:
-        assert part.rubric.count("- 1:") == part.points
+        assert part.rubric.count("- 1 point:") == part.points
 
 
 @each_problem
