@@ -14,7 +14,8 @@ import numpy as np
 from numba import njit, prange
 
 from lib import distributions, losses, risks
-from lib._checks import Array
+
+Array = np.ndarray
 
 N, M = 10**7, 10**4
 ANGLES = np.linspace(0, 2 * np.pi, M)

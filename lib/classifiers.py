@@ -7,18 +7,79 @@ supremum-based loss needs to know about f.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _checks
-from ._checks import Array
-from ._link import Link
+from ._numerics.links import Link
+from ._numerics.tolerances import ACCURACY
+from ._support import checks
+from ._support.checks import Array
+from ._support.memory import one_call
+
+__all__ = ["Classifier", "Linear", "GeneralizedLinear", "ReluNetwork"]
+
+
+@runtime_checkable
+class Classifier(Protocol):
+    """Anything with these two methods is a classifier; it need not inherit from this.
+
+    >>> import numpy as np
+    >>> class Disc:  # positive within 1 of the origin
+    ...     def __call__(self, X):
+    ...         return 1 - np.linalg.norm(X, axis=1)
+    ...     def bounds(self, X, *, gamma):
+    ...         return self(X) - gamma, np.minimum(self(X) + gamma, 1)
+    >>> isinstance(Disc(), Classifier)
+    True
+    """
+
+    def __call__(self, X: ArrayLike) -> Array:
+        """The score f(x) of each row of X."""
+
+    def bounds(self, X: ArrayLike, *, gamma: float) -> tuple[Array, Array]:
+        """The inf and the sup of f over the γ-ball around each row of X."""
+
+
+def scores_of(f: Callable[[Array], ArrayLike], X: Array) -> Array:
+    """f(X), checked to be one finite score for each row."""
+    if not callable(f):
+        raise TypeError(
+            f"f must be a classifier, such as classifiers.Linear, not {f!r}"
+        )
+    scores = checks.array(f(X), "f(X)").ravel()
+    if scores.size != len(X):
+        raise ValueError(f"f gave {scores.size} scores; it must give one per row")
+    return scores
+
+
+def bounds_of(f: Any, X: Array, gamma: float) -> tuple[Array, Array]:
+    """f.bounds(X), checked to be a range for each row that holds its score."""
+    if not isinstance(f, Classifier):
+        raise TypeError(
+            "against an adversary, f must be a classifier with the method "
+            f"bounds(X, gamma=...), as classifiers.Linear is, not {f!r}"
+        )
+    ends = checks.array(f.bounds(X, gamma=gamma), "f.bounds(X)")
+    if ends.shape[:2] != (2, len(X)) or ends.size != 2 * len(X):
+        raise ValueError(
+            f"f.bounds gave shape {ends.shape}; it must give two arrays, the inf and "
+            f"the sup, with {len(X)} entries each"
+        )
+    (low, high), scores = ends.reshape(2, -1), scores_of(f, X)
+    slack = ACCURACY * (1 + np.abs(scores))
+    if (wrong := np.flatnonzero((low > scores + slack) | (high < scores - slack))).size:
+        i = wrong[0]
+        raise ValueError(
+            f"f.bounds gave {low[i]:g} to {high[i]:g} at {X[i].tolist()}, where f is "
+            f"{scores[i]:g}; it must give the inf and then the sup over the ball"
+        )
+    return low, high
 
 
 def _weights(value: ArrayLike, name: str, ndim: int) -> Array:
-    weights = _checks.array(value, name).copy()
+    weights = checks.array(value, name).copy()
     if weights.ndim != ndim or weights.size == 0:
         example = "[0.6, 0.8]" if ndim == 1 else "[[1, 0], [0, 1]], a row per neuron"
         raise ValueError(f"{name} has shape {weights.shape}; give it as in {example}")
@@ -27,7 +88,7 @@ def _weights(value: ArrayLike, name: str, ndim: int) -> Array:
 
 
 def _project(X: ArrayLike, w: Array) -> Array:
-    X = _checks.points(X)
+    X = checks.points(X)
     if X.shape[1] != w.shape[-1]:
         raise ValueError(
             f"X has {X.shape[1]} columns but w has {w.shape[-1]}; "
@@ -37,7 +98,7 @@ def _project(X: ArrayLike, w: Array) -> Array:
 
 
 def _linear_bounds(X: ArrayLike, w: Array, gamma: float) -> tuple[Array, Array]:
-    reach = _checks.number(gamma, "gamma", low=0) * np.linalg.norm(w)
+    reach = checks.number(gamma, "gamma", low=0) * np.linalg.norm(w)
     scores = _project(X, w)
     return scores - reach, scores + reach
 
@@ -57,12 +118,12 @@ class Linear:
     b: float
 
     def __init__(self, w: ArrayLike, b: float = 0.0) -> None:
-        self.w, self.b = _weights(w, "w", 1), _checks.number(b, "b")
+        self.w, self.b = _weights(w, "w", 1), checks.number(b, "b")
 
     @classmethod
     def from_angle(cls, angle: float) -> "Linear":
         """The classifier of the plane with w = (cos θ, sin θ) and b = 0."""
-        angle = _checks.number(angle, "angle")
+        angle = checks.number(angle, "angle")
         return cls([np.cos(angle), np.sin(angle)])
 
     def __call__(self, X: ArrayLike) -> Array:
@@ -90,12 +151,13 @@ class GeneralizedLinear:
     def __init__(
         self, w: ArrayLike, b: float = 0.0, *, link: Callable[[Any], Any]
     ) -> None:
-        self.w, self.b = _weights(w, "w", 1), _checks.number(b, "b")
+        self.w, self.b = _weights(w, "w", 1), checks.number(b, "b")
         self.link = Link(link)
 
     def __call__(self, X: ArrayLike) -> Array:
         return self.link(_project(X, self.w)) + self.b
 
+    @one_call
     def bounds(self, X: ArrayLike, *, gamma: float) -> tuple[Array, Array]:
         """The inf and sup of f over each ball: g(w·x ∓ γ‖w‖) + b."""
         low, high = _linear_bounds(X, self.w, gamma)
@@ -128,18 +190,14 @@ class ReluNetwork:
 
     def bounds(self, X: ArrayLike, *, gamma: float) -> tuple[Array, Array]:
         """The inf and sup of f over each disc, from its linear pieces (plane only)."""
-        from . import _network  # numba is slow to import, and only needed here
+        from ._planar import wedges  # numba is slow to import, and only needed here
 
-        gamma = _checks.number(gamma, "gamma", low=0)
+        gamma = checks.number(gamma, "gamma", low=0)
         if self.w.shape[1] != 2:
             raise ValueError(
                 f"w has {self.w.shape[1]} columns, but exact bounds of a network are "
                 "computed only in the plane; use two-dimensional inputs"
             )
         low, high = np.tile(self(X), (2, 1))
-        X = np.array(_checks.points(X), order="C")
-        _network.widen(X, gamma, *_network.wedges(self.u, self.w), low, high)
+        wedges.widen(self.u, self.w, checks.points(X), gamma, low, high)
         return low, high
-
-
-__all__ = ["Linear", "GeneralizedLinear", "ReluNetwork"]

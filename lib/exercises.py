@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._messages import Brief
+from ._support.printing import Brief
 
 __all__ = ["check"]
 

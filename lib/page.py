@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ._messages import Brief, wrapped
+from ._support.printing import Brief, wrapped
 
 __all__ = ["parameters", "Parameter", "Real", "Whole", "Choice", "confirm"]
 

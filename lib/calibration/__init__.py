@@ -5,10 +5,14 @@ set says which scores it can reach in each region, and the least inner risk of a
 is the lower envelope of one line in η for each score.
 
 Values are good to 1e-6 times the size of the loss near zero. An infinite range of
-scores is searched up to 1e8, or until the loss is constant or overflows. A range of
-norms is searched from a grid of 33, the norms at which the reach meets a kink of the
-loss, and bisection around the worst.
+scores is searched until the loss is constant or overflows, and at most to 1e100, so a
+tail as slow as 1 / log t is cut short. A range of norms is searched from a grid of 33,
+the norms at which the reach meets a kink of the loss, and bisection around the worst.
 """
+
+# To read the engine: `_problem` states a question, `_point` answers it at one norm,
+# `_norms` over many, and `_check` turns the answer into a verdict. `_witness` and
+# `_evidence` back a "no".
 
 from ._check import check
 from ._functions import calibration_function, inner_risk, minimal_inner_risk

@@ -1,130 +1,22 @@
-"""Turn least inner risks into a verdict."""
-
-from typing import NamedTuple
+"""The verdict: gather the findings at each norm that the sense asks about."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import losses
-from .._grid import FAR
+from .._numerics.tolerances import CLEAR, ZERO
+from .._support.checks import Array
+from .._support.memory import one_call
 from ..hypotheses import HypothesisSet
-from ._point import Point
-from ._problem import ZERO, Problem, least_over_radii
-from ._table import table
-from ._verdict import Verdict
-from ._witness import witness
+from . import _norms
+from ._findings import EPS, Finding, at_norm, in_the_limit
+from ._problem import Problem
+from ._verdict import Verdict, Witness
 
-EPS = 1e-3  # the ε at which the margin is measured
-CLEAR = 1e-11  # a margin this large, in units of the loss's scale, is not rounding
-NEAR = 1e-4  # norms this close to a threshold belong to the limit
-
-_EDGES = [0.5, 0.5 + EPS / 2, 0.5 - EPS / 2]
-_SIMPLE = [0.5, 1, 0, 0.75, 0.25, 0.9, 0.1, 0.6, 0.4, 0.51, 0.49, 0.501, 0.499]
+_NEAR = 1e-4  # norms closer than this above a threshold belong to its limit
 
 
-class Finding(NamedTuple):
-    """The margin at one norm, and the η and the region that are weakest there."""
-
-    radius: float
-    margin: float
-    eta: float
-    region: str
-    fails: bool
-    doubtful: bool = False
-    limit: str | None = None
-
-
-def _weakest(point: Point) -> tuple[float, float, str]:
-    """δ(EPS), with an η and a region that attain it, the η as simple as possible."""
-    eta = np.r_[_SIMPLE, _EDGES, point.corners()]
-    names, surrogate, target = map(np.array, zip(*point.excesses(eta), strict=True))
-    excess = np.where(target >= EPS - 1e-15, surrogate, np.inf).T
-    i, j = np.argwhere(excess <= max(excess.min(), ZERO))[0]
-    return float(excess.min()), float(eta[i]), str(names[j])
-
-
-def _examine(problem: Problem, radius: float) -> Finding:
-    point = problem.at(radius, _EDGES)
-    margin, eta, region = _weakest(point)
-    if ZERO < margin < 1e-6 and eta not in _EDGES:  # within the error of the grid
-        point = problem.at(radius, [*_EDGES, eta])
-        margin, eta, region = _weakest(point)
-    if margin <= ZERO or not {"negative", "positive"} <= set(point.least):
-        return Finding(radius, margin, eta, region, margin <= ZERO)
-    # A sign that wins at η = ½ still wins a little way into the other's territory.
-    negative, positive = point.least["negative"], point.least["positive"]
-    lead = float(negative(0.5) - positive(0.5))
-    if abs(lead) > ZERO:
-        etas = (0.5 - np.sign(lead) * 0.1 ** np.arange(3, 16)).round(15)
-        eta = float(etas[np.argmax((negative(etas) - positive(etas)) * lead > 0)])
-        region = "positive" if lead > 0 else "negative"
-        return Finding(radius, margin, eta, region, True)
-    # If one sign reaches farther, a loss that falls too slowly to see may hide a lead.
-    near, far = point.ends
-    at_end = point.evaluate(np.full((2, 1), far)).mean() <= positive(0.5) + CLEAR
-    lopsided = near + 1e-9 < far < FAR
-    doubtful = lopsided and at_end and point.table.has_faded(near)
-    return Finding(radius, margin, eta, region, False, bool(doubtful))
-
-
-def _away_from_thresholds(problem: Problem) -> list[Finding]:
-    """Search the norms for the least margin, keeping NEAR clear of each threshold."""
-    thresholds, findings = problem.thresholds(), []
-
-    def allowed(r: float) -> bool:
-        close = (thresholds < r) & (r < thresholds + 0.999 * NEAR)
-        return r == problem.outer or (r < problem.outer and not close.any())
-
-    def margin(r: float) -> np.ndarray:
-        findings.append(_examine(problem, r))
-        return np.array([findings[-1].margin])
-
-    least_over_radii(margin, np.union1d(problem.radii(), thresholds + NEAR), allowed)
-    return findings
-
-
-def _in_the_limit(problem: Problem, r: float) -> Finding:
-    """What happens as ‖x‖ falls to the threshold r."""
-    last = _examine(problem, float(problem.just_beyond(r)))
-    near = _examine(problem, min(r + 1e-10, problem.outer))
-    # The second test catches a margin that vanishes slowly, like a square root.
-    if not (last.fails or last.margin < near.margin / 4):
-        return last
-    on_the_way, limit = min(r + 1e-3, problem.outer), f"‖x‖ falls to {r:.6g}"
-    return Finding(on_the_way, 0.0, last.eta, last.region, True, limit=limit)
-
-
-def _verdict(problem: Problem, sense: str, findings: list[Finding]) -> Verdict:
-    least = min(finding.margin for finding in findings)
-    margin = table(problem.loss).scale * least if least > ZERO else 0.0
-    stated = f"δ({EPS:g}) = {margin:.3g}"
-    answer, proof = None, None
-    if bad := next((finding for finding in findings if finding.fails), None):
-        point = problem.at(bad.radius, [*_EDGES, bad.eta])
-        answer, proof = False, witness(point, bad.eta, bad.region, bad.limit)
-        who = "A classifier of the wrong sign"
-        who = "An undecided classifier" if bad.region == "undecided" else who
-        how = "comes arbitrarily close to" if proof.limit else "attains"
-        why = f"{who} {how} the least surrogate risk."
-    elif least < CLEAR:
-        why = f"The margin {stated} is too small to tell from rounding error."
-    elif any(finding.doubtful for finding in findings):
-        why = (
-            "At the ends of its reach the loss is still falling, too slowly to tell "
-            "whether one sign wins at η = ½."
-        )
-    elif least == np.inf:
-        answer, why = True, "Here every classifier has the same adversarial risk."
-    else:
-        stated += " at the worst norm examined" if sense == "pointwise" else ""
-        why = f"Every adversarial excess has a surrogate cost: the margin is {stated}."
-        answer = True
-    a, b = problem.inner, problem.outer
-    domain = f"‖x‖ = {b:g}" if a == b else f"{a:g} ≤ " * (a > 0) + f"‖x‖ ≤ {b:g}"
-    setting = f"ℋ: {problem.H}\nγ = {problem.gamma:g}, {sense} sense, on {domain}"
-    return Verdict(answer, margin, proof, why, problem.loss.name, setting)
-
-
+@one_call
 def check(
     loss: losses.AnyLoss,
     H: HypothesisSet,
@@ -144,10 +36,15 @@ def check(
     greatest value of φ on [-0.01, 0.01], it is
 
     - False if δ(0.001) ≤ 1e-13, or if at η = ½ one sign beats the other by more than
-      that, since δ(ε) is then zero for some smaller ε;
+      that, since δ(ε) is then zero for some smaller ε. The witness is first recomputed
+      from the loss itself, one score at a time;
     - otherwise True if δ(0.001) ≥ 1e-11;
-    - otherwise None. It is also None if one sign reaches farther than the other and φ
-      is still falling there, by less than 1e-11, like the sigmoid at a large finite G.
+    - otherwise None, "cannot tell".
+
+    It is also None wherever rounding may have decided: for a tie among scores at which
+    the loss has saturated, for a lead that a fading tail could hide, for an end of the
+    reach within rounding of a jump, and for a margin still falling at the last norm
+    before a limit. The verdict's `reason` says which, and what to try.
 
     The pointwise sense ignores norms within 1e-4 of one at which a region comes into
     reach, which for linear models and networks is γ.
@@ -167,8 +64,73 @@ def check(
             f"sense must be 'uniform', 'pseudo' or 'pointwise', not {sense!r}"
         )
     if sense == "pseudo" or problem.inner == problem.outer:
-        return _verdict(problem, sense, [_examine(problem, problem.outer)])
-    findings = _away_from_thresholds(problem)
+        # The reach grows with the norm, so the pseudo sense is decided at the greatest.
+        return _verdict(problem, sense, [at_norm(problem, problem.outer)])
+    thresholds = _norms.thresholds(problem)
+    findings = _at_each_norm(problem, [threshold.at for threshold in thresholds])
     if sense == "uniform":
-        findings += [_in_the_limit(problem, r) for r in problem.thresholds().tolist()]
+        findings += [in_the_limit(problem, threshold) for threshold in thresholds]
     return _verdict(problem, sense, findings)
+
+
+def _at_each_norm(problem: Problem, thresholds: list[float]) -> list[Finding]:
+    """Search the norms for the least margin, keeping clear of each threshold."""
+    findings = []
+
+    def allowed(r: float) -> bool:
+        is_near = any(at < r < at + _NEAR for at in thresholds)
+        return r == problem.outer or (r < problem.outer and not is_near)
+
+    def margin(r: float) -> Array:
+        findings.append(at_norm(problem, r))
+        return np.array([findings[-1].margin])
+
+    nearest = np.add(thresholds, _NEAR)
+    _norms.least(margin, np.union1d(_norms.to_try(problem), nearest), allowed)
+    return findings
+
+
+def _verdict(problem: Problem, sense: str, findings: list[Finding]) -> Verdict:
+    least = min(finding.margin for finding in findings)
+    margin = problem.table.scale * least if least > ZERO else 0.0
+    stated = f"δ({EPS:g}) = {margin:.3g}"
+    witness = next((found.witness for found in findings if found.witness), None)
+    doubt = next((found.doubt for found in findings if found.doubt), None)
+    if witness:
+        answer, why = False, _what_fails(witness)
+    elif doubt:
+        answer, why = None, doubt
+    elif least < CLEAR:
+        answer, why = None, _TOO_SMALL.format(stated)
+    elif least == np.inf:
+        answer, why = True, "Here every classifier has the same adversarial risk."
+    else:
+        stated += " at the worst norm examined" if sense == "pointwise" else ""
+        why = f"Every adversarial excess has a surrogate cost: the margin is {stated}."
+        answer = True
+    name = problem.loss.name
+    return Verdict(answer, margin, witness, why, name, _setting(problem, sense))
+
+
+_TOO_SMALL = (
+    "The margin {} is too small to tell from rounding error. Move a parameter away "
+    "from this boundary case, or try a gentler loss."
+)
+
+
+def _what_fails(witness: Witness) -> str:
+    is_undecided = witness.region == "undecided"
+    who = (
+        "An undecided classifier" if is_undecided else "A classifier of the wrong sign"
+    )
+    how = "comes arbitrarily close to" if witness.limit else "attains"
+    return f"{who} {how} the least surrogate risk."
+
+
+def _setting(problem: Problem, sense: str) -> str:
+    a, b = problem.inner, problem.outer
+    if a == b:
+        domain = f"‖x‖ = {b:g}"
+    else:
+        domain = f"{a:g} ≤ ‖x‖ ≤ {b:g}" if a > 0 else f"‖x‖ ≤ {b:g}"
+    return f"ℋ: {problem.H}\nγ = {problem.gamma:g}, {sense} sense, on {domain}"

@@ -5,19 +5,15 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks, losses
-from .._checks import Array
+from .. import losses
+from .._numerics import options
+from .._support import checks
+from .._support.checks import Array
+from .._support.memory import one_call
 from ..hypotheses import HypothesisSet
+from . import _norms
 from ._point import Point
-from ._problem import Problem, least_over_radii
-from ._table import table
-
-
-def _probabilities(eta: ArrayLike) -> Array:
-    eta = _checks.array(eta, "eta")
-    if (outside := eta[(eta < 0) | (eta > 1)]).size:
-        raise ValueError(f"eta is a probability; keep it in [0, 1], not {outside[0]}")
-    return eta
+from ._problem import Problem
 
 
 def _broadcast(x: Array, name: str, eta: Array) -> tuple[Array, ...]:
@@ -30,8 +26,11 @@ def _broadcast(x: Array, name: str, eta: Array) -> tuple[Array, ...]:
         ) from None
 
 
+@one_call
 def inner_risk(phi: losses.Loss | Callable, t: ArrayLike, eta: ArrayLike) -> Array:
-    """The inner risk η φ(t) + (1 - η) φ(-t) of the score t; t and η broadcast.
+    """The inner risk η φ(t) + (1 - η) φ(-t) of the score t: equation (3).
+
+    t and η broadcast.
 
     >>> inner_risk(losses.hinge(), [-1, 0, 1], 0.75)
     array([1.5, 1. , 0.5])
@@ -42,12 +41,11 @@ def inner_risk(phi: losses.Loss | Callable, t: ArrayLike, eta: ArrayLike) -> Arr
             f"phi is the {loss.name} loss, which depends on more than one score; "
             "pass a margin loss, such as its .phi"
         )
-    t, eta = _broadcast(_checks.array(t, "t"), "t", _probabilities(eta))
-    # A label of probability zero costs nothing, even if its loss is infinite.
-    a, b = np.where(eta > 0, loss(t), 0), np.where(eta < 1, loss(-t), 0)
-    return eta * a + (1 - eta) * b
+    t, eta = _broadcast(checks.array(t, "t"), "t", checks.probabilities(eta, "eta"))
+    return options.inner_risk(eta, loss(t), loss(-t))
 
 
+@one_call
 def minimal_inner_risk(
     loss: losses.AnyLoss, H: HypothesisSet, eta: ArrayLike, radius: float = 1.0
 ) -> Array:
@@ -60,12 +58,14 @@ def minimal_inner_risk(
     >>> minimal_inner_risk(losses.hinge(), hypotheses.linear(), [0.5, 1], radius=0.25)
     array([1.  , 0.75])
     """
-    radius = _checks.number(radius, "radius", low=0)
+    radius = checks.number(radius, "radius", low=0)
     gamma = None if isinstance(loss, losses.SupremumLoss) else 0
-    point = Problem.checked(loss, H, gamma, (radius, radius)).at(radius)
-    return point.table.scale * point.minimum(_probabilities(eta))
+    problem = Problem.checked(loss, H, gamma, (radius, radius))
+    point = Point(problem, radius)
+    return problem.table.scale * point.minimum(checks.probabilities(eta, "eta"))
 
 
+@one_call
 def calibration_function(
     loss: losses.AnyLoss,
     H: HypothesisSet,
@@ -76,7 +76,7 @@ def calibration_function(
     radii: ArrayLike = (0, 1),
     eta: ArrayLike | None = None,
 ) -> Array:
-    """The calibration function δ(ε) of Definition 4.
+    """The calibration function δ(ε) of Definition 4: equation (6).
 
     δ(ε) is the least excess inner risk of `loss` among the f, x and η whose
     adversarial excess inner risk is at least ε. It is ``inf`` where there are none.
@@ -111,11 +111,11 @@ def calibration_function(
             f"sense must be 'uniform' or 'pseudo', not {sense!r}; for δ at one norm r, "
             "use either with radii=(r, r)"
         )
-    eps = _checks.array(eps, "eps")
+    eps = checks.array(eps, "eps")
     if (eps < 0).any():
         raise ValueError(f"eps must be at least 0, not {eps.min():g}")
     if eta is not None:
-        eps, eta = _broadcast(eps, "eps", _probabilities(eta))
+        eps, eta = _broadcast(eps, "eps", checks.probabilities(eta, "eta"))
     asked = (eps > 0) & (eps <= 1)
 
     def delta(point: Point) -> Array:
@@ -125,8 +125,9 @@ def calibration_function(
 
     result = np.where(eps > 1, np.inf, 0.0)
     if sense == "pseudo" or problem.inner == problem.outer:
-        result[asked] = delta(problem.at(problem.outer))
+        result[asked] = delta(Point(problem, problem.outer))
     else:
-        r = np.r_[problem.radii(), problem.just_beyond(problem.thresholds())]
-        result[asked] = least_over_radii(lambda r: delta(problem.at(r)), r)
-    return table(problem.loss).scale * result
+        just_past = [threshold.past for threshold in _norms.thresholds(problem)]
+        radii = np.union1d(_norms.to_try(problem), just_past)
+        result[asked] = _norms.least(lambda r: delta(Point(problem, r)), radii)
+    return problem.table.scale * result

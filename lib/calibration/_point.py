@@ -1,146 +1,82 @@
-"""The least inner risks at one point x, region by region.
+"""The calibration function at one point x.
 
-A classifier matters only through two numbers: its loss a if the label is +1 and its
-loss b if the label is -1. Its inner risk η a + (1 - η) b is a line in η, so the least
-inner risk of a region is the lower envelope of those lines.
+A classifier matters only through two numbers: its loss a if the label is +1, and its
+loss b if the label is -1. Its inner risk (3) is η a + (1 - η) b, a line in η. So the
+least inner risk of a region is the lower envelope of its classifiers' lines.
+
+All the classifiers of a region have the same adversarial inner risk. So to find the
+cheapest way of being bad, which is δ, it is enough to compare the three envelopes.
 """
 
-from collections.abc import Iterator
 from itertools import permutations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import isotonic_regression
 
-from .. import _grid
-from .._checks import Array
-from ..hypotheses import Curve, HypothesisSet
-from ..losses import Loss, SupremumLoss
-from ._table import table
+from .._numerics import grids, options
+from .._numerics.hulls import Envelope
+from .._numerics.tolerances import LAST_DIGITS
+from .._support.checks import Array
+from ._problem import Problem
 
-# The adversarial 0/1 loss (a, b) of a classifier in each region.
+#: The adversarial 0/1 loss (9) in each region, if the label is +1 and if it is -1.
 ERRORS = {"negative": (1, 0), "undecided": (1, 1), "positive": (0, 1)}
 
 
-class Envelope:
-    """The function η ↦ min over i of η a[i] + (1 - η) b[i]."""
+class Excess(NamedTuple):
+    """How far a region's best inner risks are above the least, for the two losses."""
 
-    def __init__(self, a: Array, b: Array) -> None:
-        order = np.argsort(a, kind="stable")
-        a, b = a[order], b[order]
-        useful = np.r_[True, b[1:] < np.minimum.accumulate(b)[:-1]]
-        a, b = a[useful], b[useful]
-        useful = np.r_[a[:-1] < a[1:], True]
-        a, b = a[useful], b[useful]
-        # Pooling slopes until they increase leaves the corners of the convex hull.
-        hull = isotonic_regression(np.diff(b) / np.diff(a), weights=np.diff(a))
-        corners = hull.blocks if len(a) > 1 else np.zeros(1, int)
-        self.a, self.b, self.slopes = a[corners], b[corners], hull.x[corners[:-1]]
+    surrogate: Array
+    adversarial: Array
 
-    def __call__(self, eta: ArrayLike) -> Array:
-        eta = np.asarray(eta)
-        with np.errstate(divide="ignore"):
-            i = np.searchsorted(self.slopes, -eta / (1 - eta))
-        return eta * self.a[i] + (1 - eta) * self.b[i]
-
-
-def _trace(curve: Curve, marks: Array) -> Array:
-    """The pairs on a curve at which either member equals one of `marks`."""
-    low, high = curve
-    m, M = (marks[(end[0] <= marks) & (marks <= end[-1])] for end in curve)
-    # Rounding must not put inf f above sup f, or a pair beyond the end of the curve.
-    above = np.interp(m, low, high).clip(m, high[-1])
-    below = np.interp(M, high, low).clip(low[0], np.minimum(M, low[-1]))
-    return np.array([np.r_[m, below], np.r_[above, M]])
+    def if_bad(self, eps: Array | float) -> Array:
+        """The surrogate excess where the adversarial one is at least ε, else ∞."""
+        is_bad = (self.adversarial > 0) & (self.adversarial + LAST_DIGITS >= eps)
+        return np.where(is_bad, self.surrogate, np.inf)
 
 
 class Point:
     """What a loss can achieve with ℋ at a point of norm `radius`.
 
-    `pairs` holds one column (inf f, sup f) for each classifier tried, or
-    (f(x), f(x)) for a plain loss. All risks are in units of ``table.scale``.
+    Risks are in units of ``problem.table.scale``. They are good to 1e-6, and to the
+    last digit at the values of η in `focus`.
+
+    Attributes
+    ----------
+    options : dict
+        For each region in reach, the classifiers tried, with their losses a and b.
+    least : dict
+        For each region in reach, its least inner risk, as a function of η.
     """
 
     def __init__(
         self,
-        loss: Loss | SupremumLoss,
-        H: HypothesisSet,
-        gamma: float,
+        problem: Problem,
         radius: float,
         focus: ArrayLike = (),
+        in_decimals: bool = True,
     ) -> None:
-        self.radius = radius
-        self.table = table(loss)
-        if isinstance(loss, SupremumLoss) and gamma > 0:
-            self.reach, self.curves = None, H._curves(radius, gamma)
-            corners = np.hstack(self.curves)
-        else:
-            self.reach, self.curves = H.reach(radius, gamma=gamma), []
-            ends = np.ravel([ends for ends in self.reach if ends])
-            ends = ends.clip(-_grid.FAR, _grid.FAR)
-            hair = 4 * np.spacing(np.abs(ends)) + 1e-18  # stands in for an open end
-            corners = self._pairs(np.concatenate([ends - hair, ends, ends + hair]))
-        self.ends = np.sort(np.abs([corners.min(), corners.max()]))
-        self.extent = self.ends[1]
-        self.limit = self.table.limit(self.extent)
-        self.pairs = np.c_[corners, self._pairs(self.table.grid(self.limit))]
-        self.losses = self.evaluate(self.pairs)
-        self._polish(np.array(focus, dtype=float))
+        self.problem, self.radius, table = problem, radius, problem.table
+        regions = problem.regions(radius)
+        # A norm that the reader gave is a decimal, and so are the ends of its reach.
+        if in_decimals and radius in (problem.inner, problem.outer):
+            for tracks in regions.values():
+                tracks[:] = [track.read(self._as_decimals) for track in tracks]
+
+        every = np.hstack([t.vertices for tracks in regions.values() for t in tracks])
+        self.lowest, self.highest = float(every.min()), float(every.max())
+        self.horizon = table.horizon(max(-self.lowest, self.highest))
+        self.options = options.tabulate(table, regions, self.horizon, problem.gamma)
+        if np.size(focus):
+            options.polish(table, self.options, self.horizon, np.array(focus, float))
         self.least = {
-            name: Envelope(*self.losses[:, inside])
-            for name, inside in self.regions(self.pairs).items()
-            if inside.any()
+            name: Envelope(*np.hstack([each.losses for each in found]))
+            for name, found in self.options.items()
         }
 
-    def _pairs(self, marks: Array) -> Array:
-        if self.reach is None:
-            return np.hstack([_trace(curve, marks) for curve in self.curves])
-        pairs = np.array([marks, marks])
-        return pairs[:, np.any(list(self.regions(pairs).values()), axis=0)]
-
-    def evaluate(self, pairs: Array) -> Array:
-        """The losses (a, b) of each pair: φ(inf f) and φ(-sup f), by equation (8)."""
-        low, high = np.clip(pairs, -self.limit, self.limit)
-        return np.array([self.table(low), self.table(-high)])
-
-    def regions(self, pairs: Array) -> dict[str, np.ndarray]:
-        """For each region, which of `pairs` a classifier in it can have."""
-        low, high = pairs
-        if self.reach is None:
-            undecided = (low <= 0) & (high >= 0)
-            return {"negative": high < 0, "undecided": undecided, "positive": low > 0}
-        negative, undecided, positive = self.reach
-        inside = {
-            name: (ends[0] <= low) & (low <= ends[1])
-            for name, ends in self.reach._asdict().items()
-            if ends
-        }
-        if negative and (undecided or positive) and negative[0] < negative[1]:
-            inside["negative"] &= low < negative[1]
-        if positive and undecided and positive[0] < positive[1]:
-            inside["positive"] &= low > positive[0]
-        return inside
-
-    def _polish(self, etas: Array) -> None:
-        """Zoom in on each region's minimiser at `etas`, down to rounding error."""
-        weights = np.c_[etas, 1 - etas]
-        pairs, losses = self.pairs, self.losses
-        for width in 0.01 / 32.0 ** np.arange(4 if etas.size else 0):
-            risks = weights @ losses
-            best = np.unique(
-                [
-                    np.where(inside, risks, np.inf).argmin(axis=1)
-                    for inside in self.regions(pairs).values()
-                    if inside.any()
-                ]
-            )
-            centres = np.unique(pairs[:, best])
-            steps = np.outer(np.maximum(np.abs(centres), 1), np.arange(-32, 33) / 32)
-            near = self._pairs((centres[:, None] + width * steps).ravel())
-            pairs = np.c_[pairs[:, best], near]
-            losses = np.c_[losses[:, best], self.evaluate(near)]
-            self.pairs = np.c_[self.pairs, pairs]
-            self.losses = np.c_[self.losses, losses]
+    def _as_decimals(self, scores: Array) -> Array:
+        return grids.as_decimals(scores, self.problem.gamma)
 
     def minimum(self, eta: ArrayLike) -> Array:
         """The minimal inner risk C*(x, η)."""
@@ -148,52 +84,55 @@ class Point:
 
     def errors(self, eta: Array) -> dict[str, Array]:
         """The adversarial inner risk of each region that is in reach."""
-        return {n: eta * ERRORS[n][0] + (1 - eta) * ERRORS[n][1] for n in self.least}
+        in_reach = {name: ERRORS[name] for name in self.least}
+        return {name: eta * a + (1 - eta) * b for name, (a, b) in in_reach.items()}
 
-    def excesses(self, eta: Array) -> Iterator[tuple[str, Array, Array]]:
-        """Each region, its least surrogate excess, and its adversarial excess."""
-        surrogate = {name: least(eta) for name, least in self.least.items()}
-        target = self.errors(eta)
-        best, best_target = (np.min([*d.values()], axis=0) for d in (surrogate, target))
-        for name in surrogate:
-            yield name, surrogate[name] - best, target[name] - best_target
+    def excesses(self, eta: Array) -> dict[str, Excess]:
+        """The excess inner risks of each region's best classifier."""
+        risks = {name: least(eta) for name, least in self.least.items()}
+        errors = self.errors(eta)
+        least_risk = np.min([*risks.values()], axis=0)
+        least_error = np.min([*errors.values()], axis=0)
+        return {
+            name: Excess(risks[name] - least_risk, errors[name] - least_error)
+            for name in risks
+        }
 
     def delta_at(self, eps: Array, eta: Array) -> Array:
         """Lemma 29's δ(ε, η): the least surrogate excess among ε-bad classifiers."""
-        return np.min(
-            [
-                np.where((target > 0) & (target >= eps - 1e-15), surrogate, np.inf)
-                for _, surrogate, target in self.excesses(eta)
-            ],
-            axis=0,
-        )
+        excesses = self.excesses(eta).values()
+        return np.min([excess.if_bad(eps) for excess in excesses], axis=0)
 
     def corners(self) -> Array:
         """The η at which the minimal inner risk bends, with 0, ½ and 1.
 
-        Between two of them a surrogate excess is concave, and so is least at an end.
+        Between two of them a surrogate excess is a concave function less a straight
+        one, and so is least at an end.
         """
         a, b = np.hstack([[least.a, least.b] for least in self.least.values()])
-        slopes = Envelope(a, b).slopes
-        return np.union1d(slopes / (slopes - 1), [0, 0.5, 1])
+        return np.union1d(Envelope(a, b).bends(), [0, 0.5, 1])
 
     def delta(self, eps: Array) -> Array:
-        """The calibration function at this point, for 0 < ε ≤ 1."""
-        result, eta = np.full(eps.shape, np.inf), self.corners()
-        surrogate = {name: excess for name, excess, _ in self.excesses(eta)}
+        """The calibration function (6) at this point, for 0 < ε ≤ 1.
+
+        A region is ε-bad where it errs by ε more than some other region. That happens
+        on an interval of η that runs from an `edge` to 0 or to 1, and on an interval
+        the excess is least at the edge or at a corner.
+        """
+        result, corners = np.full(eps.shape, np.inf), self.corners()
+        excesses = self.excesses(corners)
         for worse, better in permutations(self.least, 2):
-            # `worse` errs more than `better` by η a + (1 - η) b, a line that is at
-            # least ε from `edge` up to η = 1 (if a = 1) or down to η = 0 (if b = 1).
+            # `worse` errs more than `better` by the line η a + (1 - η) b.
             a, b = np.subtract(ERRORS[worse], ERRORS[better])
-            if max(a, b) < 1:
+            if max(a, b) < 1:  # which is never positive
                 continue
-            edge = (eps - b) / (a - b)
-            if a == 1:
-                tails = np.minimum.accumulate(surrogate[worse][::-1])[::-1]
-                inner = tails[np.searchsorted(eta, edge)]
-            else:
-                heads = np.minimum.accumulate(surrogate[worse])
-                inner = heads[np.searchsorted(eta, edge, "right") - 1]
-            at_edge = self.least[worse](edge) - self.minimum(edge)
-            result = np.min([result, inner, at_edge], axis=0)
+            edge, excess = (eps - b) / (a - b), excesses[worse].surrogate
+            if a == 1:  # the interval is [edge, 1]
+                from_here_on = np.minimum.accumulate(excess[::-1])[::-1]
+                at_a_corner = from_here_on[np.searchsorted(corners, edge)]
+            else:  # it is [0, edge]
+                up_to_here = np.minimum.accumulate(excess)
+                at_a_corner = up_to_here[np.searchsorted(corners, edge, "right") - 1]
+            at_the_edge = self.least[worse](edge) - self.minimum(edge)
+            result = np.min([result, at_a_corner, at_the_edge], axis=0)
         return result

@@ -1,18 +1,9 @@
 """The answers that `check` gives, and how they print."""
 
 import html
-import textwrap
 from dataclasses import dataclass, field
 
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def _plain(lines: list[str]) -> str:
-    return "\n".join(
-        textwrap.fill(line, 62, subsequent_indent=" " * _indent(line)) for line in lines
-    )
+from .._support.printing import indent, wrapped
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +46,7 @@ class Witness:
     _working: list[str] = field(compare=False)
 
     def __repr__(self) -> str:
-        return _plain(self._working)
+        return wrapped(*self._working)
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,13 +56,13 @@ class Verdict:
     Attributes
     ----------
     calibrated : bool or None
-        None means that the answer lies inside the resolution; `bool` then raises.
+        None means that floating point cannot tell; `bool` then raises.
     margin : float
         δ(0.001). In the pointwise sense, its least value over the norms examined.
     witness : Witness or None
         Given when `calibrated` is False.
     reason : str
-        Why, in a sentence.
+        Why, and if the answer is None, what to try.
     """
 
     calibrated: bool | None
@@ -96,12 +87,12 @@ class Verdict:
         return [title, *self._setting.splitlines(), self.reason, *working]
 
     def __repr__(self) -> str:
-        return _plain(self._lines())
+        return wrapped(*self._lines())
 
     def _repr_html_(self) -> str:
         # One block a line, so that a narrow screen wraps it under its own indent.
         title, *body = (
-            f'<div style="padding-left: {_indent(line) + 1}ch; text-indent: -1ch">'
+            f'<div style="padding-left: {indent(line) + 1}ch; text-indent: -1ch">'
             f"{html.escape(line.strip()) or '&nbsp;'}</div>"
             for line in self._lines()
         )

@@ -4,7 +4,8 @@ Everything here searches the linear classifiers of the plane, w = (cos Î¸, sin Î
 """
 
 from ._bound import convex_envelope, excess_bound
-from ._compare import Report, compare, counterexample
+from ._compare import Report, compare
+from ._counterexample import counterexample
 from ._gap import minimizability_gap
 
 __all__ = [

@@ -2,13 +2,20 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import isotonic_regression
 
-from .. import _checks, calibration, hypotheses, risks
-from .._checks import Array
+from .. import calibration, distributions, hypotheses, losses, risks
+from .._numerics.hulls import lower_hull
+from .._numerics.tolerances import ACCURACY, RESOLUTION, ZERO
+from .._support import checks
+from .._support.checks import Array
+from .._support.memory import one_call
 from ..distributions import Distribution, Sample
-from ..losses import AnyLoss, adversarial_zero_one, linear_form, resolve_gamma
+from ..losses import AnyLoss
 from ._gap import gap_below, minimizability_gap
+
+# δ is tabulated at these ε: evenly, and ever more finely towards 0.
+_EPS = np.r_[np.arange(1001) / 1000, np.geomspace(RESOLUTION, 0.0009, 40)]
+_SHARPEST = 6  # so many corners of δ** get a finer table
 
 
 def convex_envelope(eps: ArrayLike, delta: ArrayLike) -> Array:
@@ -19,7 +26,7 @@ def convex_envelope(eps: ArrayLike, delta: ArrayLike) -> Array:
     >>> convex_envelope([0, 0.5, 1], [0, 3, 4])
     array([0., 2., 4.])
     """
-    x, y = _checks.array(eps, "eps"), np.asarray(delta, dtype=float)
+    x, y = checks.array(eps, "eps"), np.asarray(delta, dtype=float)
     if x.ndim != 1 or x.shape != y.shape or not (y > -np.inf).all():
         raise ValueError(
             f"eps has shape {x.shape} and delta has shape {y.shape}; give one value "
@@ -31,34 +38,36 @@ def convex_envelope(eps: ArrayLike, delta: ArrayLike) -> Array:
     values = y[order][first]
     if len(knots) < 2:
         return np.where(np.isin(x, knots), y.min(initial=np.inf), np.inf)
-    # The envelope's slopes are the closest increasing sequence to the slopes of δ.
-    widths = np.diff(knots)
-    slopes = isotonic_regression(np.diff(values) / widths, weights=widths).x
-    values = values[0] + np.r_[0, np.cumsum(slopes * widths)]
-    return np.interp(x, knots, values, left=np.inf, right=np.inf)
+    corners = lower_hull(knots, values)
+    return np.interp(x, knots[corners], values[corners], left=np.inf, right=np.inf)
 
 
 def _envelope(
     loss: AnyLoss, gamma: float, radii: tuple[float, float]
 ) -> tuple[Array, Array]:
     """δ** where it is finite, on a grid that is refined around its sharpest corners."""
-    eps, delta = np.empty(0), np.empty(0)
-    new = np.r_[np.arange(1001) / 1000, np.geomspace(1e-6, 9e-4, 40)]
-    for _ in range(2):
-        values = calibration.calibration_function(
-            loss, hypotheses.linear(), new, gamma=gamma, sense="uniform", radii=radii
+
+    def delta_at(eps: Array) -> Array:
+        return calibration.calibration_function(
+            loss, hypotheses.linear(), eps, gamma=gamma, sense="uniform", radii=radii
         )
-        eps, index = np.unique(np.r_[eps, new], return_index=True)
-        delta = np.r_[delta, values][index]
-        envelope = convex_envelope(eps, delta)
-        x, y = eps[envelope < np.inf], envelope[envelope < np.inf]
-        if len(x) < 3:
-            break
-        corners = 1 + np.argsort(np.diff(np.diff(y) / np.diff(x)))[-6:]
-        new = np.linspace(x[corners - 1], x[corners + 1], 99).ravel().round(12)
-    return x, y
+
+    def finite_part(eps: Array, delta: Array) -> tuple[Array, Array]:
+        eps, index = np.unique(eps, return_index=True)
+        envelope = convex_envelope(eps, delta[index])
+        return eps[envelope < np.inf], envelope[envelope < np.inf]
+
+    delta = delta_at(_EPS)
+    x, y = finite_part(_EPS, delta)
+    if len(x) < 3:
+        return x, y
+    bends = np.diff(np.diff(y) / np.diff(x))
+    corners = 1 + np.argsort(bends)[-_SHARPEST:]
+    finer = np.linspace(x[corners - 1], x[corners + 1], 99).ravel().round(12)
+    return finite_part(np.r_[_EPS, finer], np.r_[delta, delta_at(finer)])
 
 
+@one_call
 def excess_bound(
     loss: AnyLoss,
     P: Distribution | Sample,
@@ -77,16 +86,20 @@ def excess_bound(
     >>> excess_bound(phi2, distributions.segments(), [0, 0.001], gamma=0.1).round(5)
     array([0.     , 0.01211])
     """
-    phi, gamma = linear_form(loss), resolve_gamma(loss, gamma)
-    excess, scale = _checks.array(surrogate_excess, "surrogate_excess"), phi._scale
-    if (excess < -1e-9 * scale).any():
+    loss, P = losses.as_loss(loss), distributions.planar(P)
+    gamma, scale = losses.resolve_gamma(loss, gamma), losses.linear_profile(loss).scale
+    excess = checks.array(surrogate_excess, "surrogate_excess")
+    if (excess < -ACCURACY * scale).any():
         raise ValueError(f"surrogate_excess must be at least 0, not {excess.min():g}")
-    P = risks._checked(P)
-    budget = excess.clip(0) + minimizability_gap(phi, P) + 1e-13 * scale
+
+    # The right side, R_φ - R*_φ + M_φ, and the most that δ** then lets its argument be.
+    right_side = excess.clip(0) + minimizability_gap(loss, P) + ZERO * scale
     # A sample can have a margin of exactly 0: an error, but not to the γ = 0 theory.
-    ties = 1e-9 if gamma == 0 and isinstance(P, Sample) else 0
-    eps, envelope = _envelope(phi, gamma + ties, P.radii)
-    allowed = np.interp(budget, np.maximum.accumulate(envelope), eps)
-    target = linear_form(adversarial_zero_one(gamma=gamma))
-    bayes = risks.minimize(target, P).risk
-    return np.clip(allowed - gap_below(bayes, target, P), 0, 1 - bayes)[()]
+    ties = ACCURACY if gamma == 0 and isinstance(P, Sample) else 0
+    eps, envelope = _envelope(losses.linear_form(loss), gamma + ties, P.radii)
+    argument = np.interp(right_side, np.maximum.accumulate(envelope), eps)
+
+    target = losses.adversarial_zero_one(gamma=gamma)
+    bayes_risk = risks.minimize(target, P).risk
+    M_gamma = gap_below(bayes_risk, target, P)
+    return np.clip(argument - M_gamma, 0, 1 - bayes_risk)[()]

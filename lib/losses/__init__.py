@@ -21,6 +21,8 @@ from ._supremum import AnyLoss as AnyLoss
 from ._supremum import SupremumLoss, adversarial_zero_one, supremum
 from ._supremum import as_loss as as_loss
 from ._supremum import linear_form as linear_form
+from ._supremum import linear_profile as linear_profile
+from ._supremum import margin_profile as margin_profile
 from ._supremum import resolve_gamma as resolve_gamma
 
 __all__ = [

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from .. import _checks
-from .._checks import Array
+from .._support import checks
+from .._support.checks import Array
 from ._margin import KnownLoss, Loss
 
 # Named functions and `partial`, rather than lambdas, let a loss be pickled.
@@ -39,7 +39,7 @@ def _shifted(
     name: str, shape: Callable[[Array], Array], shift: float, *kinks: float
 ) -> Loss:
     """The loss t ↦ shape(shift - t), given its kinks at shift 0."""
-    shift = _checks.number(shift, "shift")
+    shift = checks.number(shift, "shift")
     return KnownLoss(
         partial(_of_shortfall, shape, shift),
         f"{name} (shift {shift:g})" if shift else name,
@@ -82,7 +82,7 @@ def rho_margin(*, rho: float) -> Loss:
     >>> rho_margin(rho=0.5)([-1, 0.25, 1])
     array([1. , 0.5, 0. ])
     """
-    rho = _checks.number(rho, "rho", low=0, strict=True)
+    rho = checks.number(rho, "rho", low=0, strict=True)
     return KnownLoss(partial(_rho_margin, rho), f"ρ-margin (ρ = {rho:g})", [0, rho])
 
 
@@ -97,7 +97,7 @@ def piecewise_linear(knots: ArrayLike, values: ArrayLike) -> Loss:
     >>> piecewise_linear([-1, 0, 1], [1.5, 1, 0])([-9, 0.5])
     array([1.5, 0.5])
     """
-    t, v = _checks.array(knots, "knots"), _checks.array(values, "values")
+    t, v = checks.array(knots, "knots"), checks.array(values, "values")
     if t.ndim != 1 or t.shape != v.shape or not t.size:
         raise ValueError(
             f"knots has shape {t.shape} and values has shape {v.shape}; "
@@ -121,7 +121,7 @@ def paper_surrogates(*, gamma: float = 0.1) -> dict[str, Loss]:
     >>> list(paper_surrogates(gamma=0.1))
     ['hinge', 'ramp', 'sigmoid', 'logistic', 'phi1', 'phi2']
     """
-    gamma = _checks.number(gamma, "gamma", low=0, high=1)
+    gamma = checks.number(gamma, "gamma", low=0, high=1)
     shifted = {f.__name__: f(shift=0.2) for f in (hinge, ramp, sigmoid, logistic)}
     phi1 = _shifted("", partial(np.maximum, 0), gamma / 2, 0)
     phi2 = rho_margin(rho=(1 + 99 * gamma) / 100)

@@ -1,15 +1,18 @@
 """The margin loss: a function, a name, and the places where it bends."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _checks, _pieces
-from .._checks import Array
+from .._numerics.functions import Vectorised
+from .._numerics.profiles import Profile, Searched
+from .._support import checks
+from .._support.checks import Array
+from .._support.memory import remembered
+from .._support.printing import printable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +22,8 @@ class Loss:
     Parameters
     ----------
     function : callable
-        φ(t), written for one number or for an array.
+        φ(t), written in any way for one number or for an array. It is called afresh
+        each time, so it may read variables that change.
     name : str, optional
         Shown in tables, verdicts and legends.
     kinks : sequence of float, optional
@@ -38,73 +42,51 @@ class Loss:
     function: Callable[[Any], Any]
     name: str = ""
     kinks: Sequence[float] = ()
-    _found: dict[int, Array] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         name = self.name or getattr(self.function, "__name__", "loss")
-        object.__setattr__(self, "name", "loss" if name == "<lambda>" else str(name))
-        kinks = np.unique(_checks.array(self.kinks, "kinks"))
+        object.__setattr__(
+            self, "name", "loss" if "<lambda>" in str(name) else str(name)
+        )
+        kinks = np.unique(checks.array(self.kinks, "kinks"))
         object.__setattr__(self, "kinks", tuple(kinks.tolist()))
-        self._raw(np.array([-0.5, 0.0, 0.5]))  # a wrong shape or type fails here
+        self._profile().unchecked(np.array([-0.5, 0, 0.5]))  # a wrong type fails here
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Pickles of version 0.1 also hold caches.
+        names = {field.name for field in fields(self)}
+        vars(self).update({name: state[name] for name in names & state.keys()})
 
     def __repr__(self) -> str:
-        return f"Loss({self.name!r})"
+        return printable(f"Loss({self.name!r})")
 
     def __call__(self, t: ArrayLike) -> Array:
+        checks.unmasked(t, "t")
         t = np.asarray(t, dtype=float)
         if np.isnan(t).any():
             raise ValueError("t holds NaN; remove or replace those margins")
-        values = self._raw(t)
-        if np.isnan(values).any():
-            raise ValueError(
-                f"the loss {self.name!r} is NaN at t = "
-                f"{t[np.isnan(values)].flat[0]:g}; "
-                "rewrite it so that it is defined there and does not overflow"
-            )
-        return values[()]
-
-    @cached_property
-    def _raw(self) -> _checks.vectorised:
-        """φ, with NaN wherever it cannot be evaluated."""
-        return _checks.vectorised(self.function, "loss")
-
-    @cached_property
-    def _scale(self) -> float:
-        """The size of φ on [-1, 1], to which numerical tolerances are relative."""
-        t = np.r_[np.linspace(-1, 1, 4001), np.clip(self.kinks, -1, 1)]
-        values = np.abs(self._raw(t))
-        if not (values := values[np.isfinite(values) & (values > 0)]).size:
-            return 1.0
-        # A loss that soars at one end must still be accurate where it is of order 1.
-        return float(min(values.max(), 100 * max(np.median(values), 1)))
+        return profile(self)(t)[()]
 
     def breaks(self, low: float, high: float) -> Array:
         """The kinks and jumps in [low, high], declared or found, in order."""
-        declared = np.array(self.kinks)
-        found = self._search(low, high)
-        for kink in declared:
-            found = found[np.abs(found - kink) > 1e-9]
-        found = found[np.diff(found, prepend=-np.inf) > 1e-6]
-        t = np.union1d(declared, found)
-        return t[(low <= t) & (t <= high)]
+        return profile(self).kinks(low, high)
 
-    def _search(self, low: float, high: float) -> Array:
-        """Search each block that meets [low, high] once: [-2, 2], then octaves."""
-
-        def block(t: float) -> int:
-            return int(np.sign(t) * max(np.ceil(np.log2(max(abs(t), 2))) - 1, 0))
-
-        blocks = range(block(low), block(high) + 1)
-        for k in set(blocks) - set(self._found):
-            ends = np.sign(k) * 2.0 ** (abs(k) + np.arange(2)) if k else [-2, 2]
-            a, b = sorted(ends)
-            step = _pieces.STEP if abs(k) < 4 else (b - a) / 2048
-            self._found[k] = _pieces.breaks(self._raw, a, b, step, self._scale)
-        return np.sort(np.concatenate([self._found[k] for k in blocks]))
+    def _profile(self) -> Profile:
+        return Searched(Vectorised(self.function, "loss"), self.name, self.kinks)
 
 
 class KnownLoss(Loss):
-    """A loss whose declared kinks are all the kinks it has."""
+    """A built-in loss: its function takes arrays, and all its kinks are declared."""
 
-    def _search(self, low: float, high: float) -> Array:
-        return np.empty(0)
+    def _profile(self) -> Profile:
+        return Profile(self._values, self.name, self.kinks)
+
+    def _values(self, t: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.asarray(self.function(t), dtype=float)
+
+
+@remembered
+def profile(phi: Loss) -> Profile:
+    """The loss as the machinery sees it, during the present call."""
+    return phi._profile()

@@ -2,12 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .. import _checks, _pieces
-from .._checks import Array
-from ._margin import Loss
+from .._numerics import grids
+from .._numerics.profiles import Profile
+from .._numerics.tolerances import ACCURACY, FIT
+from .._support import checks
+from .._support.checks import Array
+from .._support.printing import printable
+from ._margin import Loss, profile
+
+_NEAR, _LIMIT = 16, 1e6  # the grid is even up to the first, and geometric after
 
 
 @dataclass(frozen=True)
@@ -28,33 +35,62 @@ class Properties:
             for name, value in vars(self).items()
             if name != "limit"
         ]
-        return "\n".join([f"Examined numerically for |t| ≤ {self.limit:g}:", *rows])
+        title = f"Examined numerically for |t| ≤ {self.limit:g}:"
+        return printable("\n".join([title, *rows]))
 
 
-def _tabulate(phi: Loss, limit: float, kinks: Array) -> tuple[Array, Array, Array]:
-    """A symmetric grid on which φ is finite, φ there, and its rounding error."""
-    near = np.linspace(0, min(limit, 16), 16_001)
-    beside = np.abs(np.add.outer(kinks, [-1e-9, 0, 1e-9])).ravel()
-    t = np.unique(np.r_[near, np.geomspace(near[-1], limit, 1000), beside])
+class _Values(NamedTuple):
+    """A function on a grid, and the most that rounding may have changed each value."""
+
+    t: Array
+    v: Array
+    noise: Array
+
+
+def _tabulate(phi: Profile, limit: float, kinks: Array) -> _Values:
+    """φ on a symmetric grid, as far out as it is finite."""
+    around_kinks = np.abs(np.add.outer(kinks, [-ACCURACY, 0, ACCURACY])).ravel()
+    near = grids.decimals(min(limit, _NEAR), per_unit=1000, even_up_to=_NEAR)
+    t = np.union1d(np.r_[near, around_kinks], np.geomspace(near[-1], limit, 1000))
     t = t[t <= limit]
-    phi(np.r_[-t[t <= 1], t[t <= 1]])  # far out NaN is overflow, but here a fault
-    finite = np.isfinite(phi._raw(t)) & np.isfinite(phi._raw(-t))
-    t = t[np.logical_and.accumulate(finite)]
-    if len(t) < 2:
+    phi(grids.mirrored(t[t <= 1]))  # far out NaN is overflow, but here it is a fault
+    right, left = phi.unchecked(np.array([t, -t]))
+    count = np.logical_and.accumulate(np.isfinite(right) & np.isfinite(left)).sum()
+    if count < 2:
         raise ValueError(f"the loss {phi.name!r} is infinite at 0; make it finite")
-    t = np.r_[-t[:0:-1], t]
-    v = phi(t)
-    return t, v, 1e-12 * np.maximum(np.abs(v), phi._scale * (1 + np.abs(t) / 1000))
+    t, v = grids.mirrored(t[:count]), np.r_[left[count - 1 : 0 : -1], right[:count]]
+    # A formula that subtracts large terms has an error that grows with t.
+    size = np.maximum(np.abs(v), phi.scale * (1 + np.abs(t) / 1000))
+    return _Values(t, v, FIT * size)
 
 
-def _rises(v: Array, noise: Array) -> np.ndarray:
-    return v - noise > np.minimum.accumulate(v)
+def _rises(f: _Values) -> Array:
+    """The points at which f is clearly above one of its earlier values."""
+    return f.t[f.v - f.noise > np.minimum.accumulate(f.v)]
 
 
-def first_rise(phi: Loss) -> float | None:
+def first_rise(phi: Profile) -> float | None:
     """The first margin at which φ is seen to increase, if there is one."""
-    t, v, noise = _tabulate(phi, 1e6, np.array(phi.kinks))
-    return next(iter(t[_rises(v, noise)].tolist()), None)
+    return next(iter(_rises(_tabulate(phi, _LIMIT, phi.declared)).tolist()), None)
+
+
+def _is_bounded(f: _Values) -> bool:
+    inner_tenth = np.abs(f.t) <= f.t[-1] / 10
+    return bool(np.abs(f.v).max() / 1.01 <= np.abs(f.v[inner_tenth]).max())
+
+
+def _is_below_chords(f: _Values, k: int) -> bool:
+    """Whether each value is below the chord between those k steps to either side."""
+    left, middle, right = slice(None, -2 * k), slice(k, -k), slice(2 * k, None)
+    share = (f.t[middle] - f.t[left]) / (f.t[right] - f.t[left])
+    chord = (1 - share) * f.v[left] + share * f.v[right]
+    return bool((f.v[middle] - f.noise[left] - f.noise[right] <= chord).all())
+
+
+def _even_part(f: _Values) -> _Values:
+    """(f(t) + f(-t)) / 2 for t ≥ 0."""
+    v, noise = (x / 2 + x[::-1] / 2 for x in (f.v, f.noise))
+    return _Values(*(x[f.t >= 0] for x in (f.t, v, noise)))
 
 
 def properties(phi: Loss | Callable, *, limit: float = 1e6) -> Properties:
@@ -75,24 +111,14 @@ def properties(phi: Loss | Callable, *, limit: float = 1e6) -> Properties:
     """
     if hasattr(phi, "phi"):
         raise TypeError(f"phi must be a margin loss, not {phi}; pass its .phi")
-    phi = phi if isinstance(phi, Loss) else Loss(phi)
-    limit = _checks.number(limit, "limit", low=0, strict=True)
-    kinks = phi.breaks(-limit, limit)
-    t, v, noise = _tabulate(phi, limit, kinks)
-    kinks = kinks[np.abs(kinks) <= t[-1]]
-    inner = np.abs(v[np.abs(t) <= t[-1] / 10]).max()
-
-    def below_chords(k: int) -> bool:
-        share = (t[k:-k] - t[: -2 * k]) / (t[2 * k :] - t[: -2 * k])
-        chord = (1 - share) * v[: -2 * k] + share * v[2 * k :]
-        return bool((v[k:-k] - noise[: -2 * k] - noise[2 * k :] <= chord).all())
-
-    even, even_noise = ((x / 2 + x[::-1] / 2)[t >= 0] for x in (v, noise))
+    examined = profile(phi if isinstance(phi, Loss) else Loss(phi))
+    limit = checks.number(limit, "limit", low=0, strict=True)
+    f = _tabulate(examined, limit, examined.kinks(-limit, limit))
     return Properties(
-        bounded=bool(np.abs(v).max() / 1.01 <= inner),
-        continuous=not _pieces.is_jump(phi._raw, kinks, phi._scale).any(),
-        non_increasing=not _rises(v, noise).any(),
-        convex=all(map(below_chords, (1, 30, 1000))),
-        quasi_concave_even=not _rises(even, even_noise).any(),
-        limit=float(t[-1]),
+        bounded=_is_bounded(f),
+        continuous=not examined.jumps(f.t[0], f.t[-1]),
+        non_increasing=not _rises(f).size,
+        convex=all(_is_below_chords(f, k) for k in (1, 30, 1000)),
+        quasi_concave_even=not _rises(_even_part(f)).size,
+        limit=float(f.t[-1]),
     )

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
-from .. import _checks
-from .._checks import Array
+from .._numerics.profiles import Profile, Shifted
+from .._support import checks
+from .._support.checks import Array
+from .._support.memory import one_call, remembered
 from ._catalogue import zero_one
-from ._margin import Loss
+from ._margin import KnownLoss, Loss, profile
 from ._properties import first_rise
 
-
-def _less_gamma(phi: Loss, gamma: float, t: Array) -> Array:
-    return phi._raw(t - gamma)
+_SINGLE_PRECISION = 1e-7  # a γ that has been through float32 is still the same γ
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +29,11 @@ class SupremumLoss:
         kind = "adversarial" if self.phi.name == "0/1" else "supremum-based"
         return f"{kind} {self.phi.name}"
 
-    @cached_property
-    def _linear(self) -> Loss:
-        kinks = [kink + self.gamma for kink in self.phi.kinks]
-        function = partial(_less_gamma, self.phi, self.gamma)
-        return type(self.phi)(function, self.name, kinks)
-
 
 AnyLoss = Loss | SupremumLoss | Callable[[Any], Any]
 
 
+@one_call
 def supremum(phi: Loss | Callable, *, gamma: float) -> SupremumLoss:
     """The supremum of φ(y f(x')) over ‖x' - x‖ ≤ γ, for a non-increasing φ.
 
@@ -47,21 +42,26 @@ def supremum(phi: Loss | Callable, *, gamma: float) -> SupremumLoss:
     >>> supremum(Loss(lambda t: max(0, 1 - t), "hinge"), gamma=0.1)
     SupremumLoss(phi=Loss('hinge'), gamma=0.1)
     """
-    gamma = _checks.number(gamma, "gamma", low=0)
+    gamma = checks.number(gamma, "gamma", low=0)
     loss = as_loss(phi)
     if isinstance(loss, SupremumLoss):
         raise TypeError(f"phi is already the {loss.name}; pass its margin loss, .phi")
-    if (t := first_rise(loss)) is not None:
+    _require_non_increasing(loss)
+    return SupremumLoss(loss, gamma)
+
+
+@remembered
+def _require_non_increasing(phi: Loss) -> None:
+    if (t := first_rise(profile(phi))) is not None:
         raise ValueError(
-            f"phi must be non-increasing, but {loss.name!r} increases near "
+            f"phi must be non-increasing, but {phi.name!r} increases near "
             f"t = {t:.3g}; flatten it there, or use it as a plain margin loss"
         )
-    return SupremumLoss(loss, gamma)
 
 
 def adversarial_zero_one(*, gamma: float) -> SupremumLoss:
     """The adversarial 0/1 loss (9): 1 if y f(x') ≤ 0 anywhere in the γ-ball."""
-    return SupremumLoss(zero_one(), _checks.number(gamma, "gamma", low=0))
+    return SupremumLoss(zero_one(), checks.number(gamma, "gamma", low=0))
 
 
 def as_loss(loss: AnyLoss) -> Loss | SupremumLoss:
@@ -72,7 +72,32 @@ def as_loss(loss: AnyLoss) -> Loss | SupremumLoss:
 def linear_form(loss: AnyLoss) -> Loss:
     """The margin loss that equals `loss` on unit vectors: a supremum is φ(t - γ)."""
     loss = as_loss(loss)
-    return loss._linear if isinstance(loss, SupremumLoss) else loss
+    if not isinstance(loss, SupremumLoss):
+        return loss
+    kinks = [kink + loss.gamma for kink in loss.phi.kinks]
+    return type(loss.phi)(partial(_less_gamma, loss.phi, loss.gamma), loss.name, kinks)
+
+
+def _less_gamma(phi: Loss, gamma: float, t: Array) -> Array:
+    return profile(phi).unchecked(t - gamma)
+
+
+def margin_profile(loss: Loss | SupremumLoss) -> Profile:
+    """The machinery's view of the margin loss φ that `loss` is, or is built on."""
+    if not isinstance(loss, SupremumLoss):
+        return profile(loss)
+    if not isinstance(loss.phi, KnownLoss):  # it may have changed since `supremum`
+        _require_non_increasing(loss.phi)
+    return profile(loss.phi)
+
+
+def linear_profile(loss: AnyLoss) -> Profile:
+    """The machinery's view of `linear_form(loss)`."""
+    loss = as_loss(loss)
+    phi = margin_profile(loss)
+    return (
+        Shifted(phi, loss.gamma, loss.name) if isinstance(loss, SupremumLoss) else phi
+    )
 
 
 def resolve_gamma(loss: AnyLoss, gamma: float | None) -> float:
@@ -82,8 +107,8 @@ def resolve_gamma(loss: AnyLoss, gamma: float | None) -> float:
         if own is None:
             raise TypeError("gamma is needed with a plain loss; pass, say, gamma=0.1")
         return own
-    gamma = _checks.number(gamma, "gamma", low=0)
-    if own is not None and abs(own - gamma) > 1e-7 * own:  # allow for float32
+    gamma = checks.number(gamma, "gamma", low=0)
+    if own is not None and abs(own - gamma) > _SINGLE_PRECISION * own:
         raise ValueError(
             f"gamma is {gamma} but the loss was made with gamma = {own}; "
             "leave gamma out, or use the same value"

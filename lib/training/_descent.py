@@ -1,88 +1,155 @@
-"""Compiled descent on the unit sphere. Arrays in, arrays out.
+"""Descend a tabulated loss over unit weights and an intercept, by BFGS.
 
 A point p = (v, b) stands for the classifier x ↦ v·x / ‖v‖ + b, so the search needs no
 constraint. A loss is a table whose rows (t, value, slope, curvature) are its quadratic
-pieces. SciPy's optimisers would spend most of a small fit on calling back into Python.
+pieces. The invariant: the risk never rises from one step to the next.
+
+SciPy's L-BFGS-B finds the same minima, but on a small problem it spends most of its
+time calling back into Python, and takes over three times as long. *Real data* makes
+about a thousand such fits, and would not keep within its minute.
 """
 
 import numpy as np
-from numba import njit
 
-from .._checks import Array
+from .._numerics.tolerances import FIT
+from .._support.checks import Array
+from .._support.compiling import compiled
 
-_compiled = njit(cache=True, nogil=True, error_model="numpy")
 _PATIENCE = 5  # a run of this many negligible steps ends a descent
+# The weak Wolfe conditions: a step must gain this share of what its slope promised,
+# and end where the slope is no steeper than this share of what it was.
+_ENOUGH_GAIN, _ENOUGH_FLATTENING = 1e-4, 0.9
+_MOST_TRIALS = 40
+_WORK_AT_ONCE = 5 * 10**7  # entries of Z × steps, between two chances for Ctrl-C
 
 
-@_compiled
-def _risk(
-    p: Array, Z: Array, weights: Array, table: Array, pieces: np.ndarray
-) -> tuple[float, Array]:
-    """log(1 + risk) at p, and its gradient. The logarithm tames an exponential loss.
+def descend(
+    p: Array, H: Array, Z: Array, weights: Array, table: Array, tol: float, limit: int
+) -> tuple[Array, int]:
+    """Take at most `limit` steps from p; return the last point and their number.
 
-    `pieces` remembers the table row of each margin, which seldom changes.
+    The rows of Z are y (x, 1). A step is negligible if it gains less than the share
+    `tol`. The inverse Hessian H is updated in place, for the next call to start from.
     """
+    p, steps = p.copy(), 0
+    at_once = max(4 * _PATIENCE, _WORK_AT_ONCE // Z.size)
+    while steps < limit:
+        allowed = min(at_once, limit - steps)
+        taken = _steps(p, H, Z, weights, table, tol, allowed)
+        steps += taken
+        if taken < allowed:
+            break
+    return p, steps
+
+
+@compiled
+def _steps(
+    p: Array, H: Array, Z: Array, weights: Array, table: Array, tol: float, limit: int
+) -> int:
+    """Move p downhill, in place; return the number of steps."""
+    pieces, idle = np.zeros(len(Z), np.int64), 0
+    gradient, trial, new_gradient = np.empty_like(p), np.empty_like(p), np.empty_like(p)
+    problem = Z, weights, table, pieces
+    risk = _risk(p, problem, gradient)
+    for count in range(limit):
+        step = -np.dot(H, gradient)
+        slope = np.dot(gradient, step)
+        if idle == _PATIENCE or not slope < -FIT * risk:
+            return count
+        found, new_risk = _line_search(
+            p, risk, step, slope, problem, trial, new_gradient
+        )
+        if not found:
+            if new_risk < risk:
+                _copy(trial, p)
+            return count
+        _learn_curvature(H, trial - p, new_gradient - gradient)
+        idle = idle + 1 if risk - new_risk <= tol * risk else 0
+        risk = new_risk
+        _copy(trial, p)
+        _copy(new_gradient, gradient)
+    return limit
+
+
+@compiled
+def _line_search(
+    p: Array,
+    risk: float,
+    step: Array,
+    slope: float,
+    problem: tuple,
+    trial: Array,
+    gradient: Array,
+) -> tuple[bool, float]:
+    """Bisect for the weak Wolfe conditions, which can be met even across a kink.
+
+    Leaves the last point tried in `trial`, with its `gradient`, and returns its risk.
+    """
+    low, high, length = 0.0, np.inf, min(1.0, 1 / np.sqrt(np.dot(step, step)))
+    for _ in range(_MOST_TRIALS):
+        _copy(p + length * step, trial)
+        new_risk = _risk(trial, problem, gradient)
+        if not new_risk <= risk + _ENOUGH_GAIN * length * slope:
+            high = length
+        elif np.dot(gradient, step) < _ENOUGH_FLATTENING * slope:
+            low = length
+        else:
+            return True, new_risk
+        length = min(2 * length, low + (high - low) / (2 if low else 4))
+    return False, new_risk
+
+
+@compiled
+def _learn_curvature(H: Array, s: Array, change: Array) -> None:
+    """The BFGS update, after which H maps this change of gradient to the step s."""
+    pushed, curvature = np.dot(H, change), np.dot(s, change)
+    a = ((1 + np.dot(change, pushed) / curvature) / 2 * s - pushed) / curvature
+    for i in range(len(s)):
+        for j in range(len(s)):
+            H[i, j] += a[i] * s[j] + s[i] * a[j]
+
+
+@compiled
+def _risk(p: Array, problem: tuple, gradient: Array) -> float:
+    """log(1 + risk) at p, with its `gradient`. The logarithm tames an exponential."""
+    Z, weights, table, pieces = problem
     d = len(p) - 1
     norm, unit = np.sqrt(np.dot(p[:d], p[:d])), p.copy()
     for j in range(d):
         unit[j] /= norm
-    risk, pull = 0.0, np.dot(Z, unit)
+    risk, margins = 0.0, np.dot(Z, unit)
+    pulls = margins  # each margin is replaced by its weighted slope
     for i in range(len(Z)):
-        t, k = pull[i], pieces[i]
+        t, k = margins[i], pieces[i]  # a margin seldom leaves its row of the table
         if not table[k, 0] <= t < table[k + 1, 0]:
-            k, count = 0, len(table) - 1
-            while count > 1:
-                half = count // 2
-                k += half * (table[k + half, 0] <= t)
-                count -= half
-            pieces[i] = k
+            k = pieces[i] = _row_of(t, table)
         u = t - table[k, 0]
         if u < 0 or t > table[-1, 0]:
-            return np.inf, unit
+            _copy(unit, gradient)
+            return np.inf
         risk += weights[i] * (table[k, 1] + u * (table[k, 2] + u * table[k, 3] / 2))
-        pull[i] = weights[i] * (table[k, 2] + u * table[k, 3])
-    gradient = np.dot(pull, Z)
-    radial = np.dot(gradient[:d], unit[:d])
+        pulls[i] = weights[i] * (table[k, 2] + u * table[k, 3])
+    pull = np.dot(pulls, Z)
+    radial = np.dot(pull[:d], unit[:d])  # lengthening v changes nothing
     for j in range(d):
-        gradient[j] = (gradient[j] - radial * unit[j]) / norm
-    return np.log1p(risk), gradient / (1 + risk)
+        gradient[j] = (pull[j] - radial * unit[j]) / norm / (1 + risk)
+    gradient[d] = pull[d] / (1 + risk)
+    return np.log1p(risk)
 
 
-@_compiled
-def descend(
-    p: Array, H: Array, Z: Array, weights: Array, table: Array, tol: float, limit: int
-) -> tuple[Array, int]:
-    """Take at most `limit` BFGS steps from p; return the last point and their number.
+@compiled
+def _row_of(t: float, table: Array) -> int:
+    """The row of the piece that holds t, by bisection."""
+    k, count = 0, len(table) - 1
+    while count > 1:
+        half = count // 2
+        k += half * (table[k + half, 0] <= t)
+        count -= half
+    return k
 
-    The inverse Hessian H is updated in place, for the next call to start from.
-    """
-    pieces, idle = np.zeros(len(Z), np.int64), 0
-    risk, gradient = _risk(p, Z, weights, table, pieces)
-    for count in range(limit):
-        step = -np.dot(H, gradient)
-        slope = np.dot(gradient, step)
-        if idle == _PATIENCE or not slope < -1e-12 * risk:
-            return p, count
-        # Bisect for the weak Wolfe conditions, which can be met even across a kink.
-        low, high, length = 0.0, np.inf, min(1.0, 1 / np.sqrt(np.dot(step, step)))
-        for _ in range(40):
-            trial = p + length * step
-            new_risk, new_gradient = _risk(trial, Z, weights, table, pieces)
-            if not new_risk <= risk + 1e-4 * length * slope:
-                high = length
-            elif np.dot(new_gradient, step) < 0.9 * slope:
-                low = length
-            else:
-                break
-            length = min(2 * length, low + (high - low) / (2 if low else 4))
-        else:
-            return (trial if new_risk < risk else p), count
-        s, change = trial - p, new_gradient - gradient
-        pushed, curve = np.dot(H, change), np.dot(s, change)
-        a = ((1 + np.dot(change, pushed) / curve) / 2 * s - pushed) / curve
-        for i in range(len(p)):
-            for j in range(len(p)):
-                H[i, j] += a[i] * s[j] + s[i] * a[j]
-        idle = idle + 1 if risk - new_risk <= tol * risk else 0
-        p, risk, gradient = trial, new_risk, new_gradient
-    return p, limit
+
+@compiled
+def _copy(source: Array, target: Array) -> None:
+    """A loop compiles far faster than ``target[:] = source``."""
+    for j in range(len(source)):
+        target[j] = source[j]

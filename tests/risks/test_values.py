@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from lib import classifiers, distributions, losses, risks
+from lib._planar import moments, samples, sweep
 from lib.distributions import Sample
-from lib.risks import _empirical
 
 LOSSES = {
     "hinge": lambda t: np.maximum(0, 0.7 - t),
@@ -57,14 +57,15 @@ def test_curve_on_a_sample_is_the_direct_sum(name, kind):
 @pytest.mark.parametrize("name", sorted(set(LOSSES) - {"cusp"}))
 def test_large_problems_are_not_summed_directly(name, monkeypatch):
     S, angles = cloud("circle", 300_000), np.linspace(0, 2 * np.pi, 10_000)
-    direct, work = _empirical.direct, []
+    direct, work = samples.direct, []
 
-    def counted(phi, X, y, weights, angles):
-        work.append(len(y) * len(angles))
+    def counted(phi, points, angles):
+        work.append(len(points) * len(angles))
         assert sum(work) < 1e8
-        return direct(phi, X, y, weights, angles)
+        return direct(phi, points, angles)
 
-    monkeypatch.setattr(_empirical, "direct", counted)
+    for module in moments, samples, sweep:
+        monkeypatch.setattr(module, "direct", counted)
     curve = risks.risk_curve(LOSSES[name], S, angles)
     expected = brute_force(LOSSES[name], S, angles[::999])
     np.testing.assert_allclose(curve[::999], expected, atol=1e-9, rtol=0)

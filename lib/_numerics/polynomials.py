@@ -1,0 +1,93 @@
+"""Stand in for a function by polynomials, each on a piece of its range.
+
+A candidate interpolates the function at Chebyshev points, which is nearly the best
+that a polynomial of its degree can do. It is accepted only if it also matches at many
+other points, and otherwise its piece is halved.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+from numpy.polynomial import Chebyshev
+
+from .._support.checks import Array
+from .grids import Function
+from .tolerances import ACCURACY, BESIDE, FIT
+
+# However wide a piece is, it is probed every 4e-4 near 0, and every 0.04% farther out.
+_GRADED = np.sinh(np.arange(-30, 30, 4e-4))
+_NARROW = 1e-3  # a piece of an integral that is narrower may err more, in proportion
+
+
+def interpolate(
+    f: Function, a: float, b: float, degree: int, tolerance: float, relative: float = 0
+) -> Chebyshev | None:
+    """The polynomial of least degree, up to `degree`, that matches f inside (a, b).
+
+    The ends are not probed, since f may jump there.
+    """
+    inset = 10 * ACCURACY
+    even = a + (b - a) * np.linspace(inset, 1 - inset, 4 * degree + 8)
+    first, last = np.searchsorted(_GRADED, [a + ACCURACY, b - ACCURACY])
+    probes = np.r_[even, _GRADED[first:last]]
+    values = f(probes)
+    if not np.isfinite(values).all():
+        return None
+    tolerance = max(tolerance, relative * np.abs(values).max())
+    p = Chebyshev.interpolate(f, degree, domain=[a, b]).trim(tolerance / 16)
+    return p if np.abs(p(probes) - values).max() <= tolerance else None
+
+
+def _cover(
+    f: Function,
+    edges: Array,
+    match: Callable[[float, float], Chebyshev | None],
+    halvings: int,
+) -> list[Chebyshev] | None:
+    """Pieces from left to right, or None if they need more than so many halvings."""
+    pieces, todo = [], list(pairwise(edges))[::-1]
+    while todo and halvings >= 0:
+        a, b = todo.pop()
+        middle = (a + b) / 2
+        if b - a <= BESIDE * (1 + abs(a)):  # too narrow to matter, as at a cusp
+            pieces.append(Chebyshev(f(np.array([middle])), domain=[a, b]))
+        elif (p := match(a, b)) is not None:
+            pieces.append(p)
+        else:
+            todo += [(middle, b), (a, middle)]
+            halvings -= 1
+    return None if todo else pieces
+
+
+def everywhere(
+    f: Function, edges: Array, degree: int, tolerance: float, halvings: int
+) -> list[Chebyshev] | None:
+    """Polynomials that match f at every point between the edges, if few will do."""
+
+    def match(a: float, b: float) -> Chebyshev | None:
+        return interpolate(f, a, b, degree, tolerance)
+
+    return _cover(f, edges, match, halvings)
+
+
+def on_average(f: Function, edges: Array, scale: float) -> list[Chebyshev]:
+    """Polynomials that have the integral of f, a function of size `scale`."""
+
+    def match(a: float, b: float) -> Chebyshev | None:
+        tolerance = FIT * scale * max(1, _NARROW / (b - a))
+        return interpolate(f, a, b, 16, tolerance, relative=FIT)
+
+    pieces = _cover(f, edges, match, halvings=2000)
+    if pieces is None:
+        raise ValueError(
+            "the loss is infinite, noisy or too rough to integrate on this "
+            "distribution; compute it in float64, declare its kinks, or use a sample"
+        )
+    return pieces
+
+
+def integral(f: Function, edges: Array, scale: float) -> float:
+    """The integral of f, which is smooth between the given edges."""
+    pieces = on_average(f, edges, scale)
+    return float(sum(p.integ(lbnd=p.domain[0])(p.domain[1]) for p in pieces))

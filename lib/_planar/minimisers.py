@@ -1,0 +1,214 @@
+"""Find every angle at which a risk curve is least.
+
+1. Look at the curve at the angles that `critical` chooses.
+2. Halve the cells beside each dip that could be the lowest, and at each edge of the
+   lowest level, until they are too narrow to matter.
+3. Settle each lowest stretch: is it flat, or the bottom of a bowl that rounding has
+   flattened? If it is flat, its ends are critical angles.
+
+The invariant: every minimiser lies in a lowest stretch of the values seen so far, or
+in a cell that is about to be halved.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._numerics.grids import stretches
+from .._numerics.profiles import Profile
+from .._numerics.tolerances import (
+    ACCURACY,
+    BESIDE,
+    BESIDE_ANGLE,
+    FIT,
+    LAST_DIGITS,
+    RESOLUTION,
+    ROUNDING,
+)
+from .._support.checks import Array
+from .critical import nodes
+from .curves import RiskCurve
+
+CIRCLE = (-np.pi, np.pi)
+
+_NARROWEST_CELL = 4 * BESIDE_ANGLE
+# Within this of the bottom of a parabola, no digit of its value changes.
+_BLUR = RESOLUTION / 5
+_QUARTIC_BLUR = 1e-4  # the same for the flatter curves that end a flat stretch
+_MOST_REDONE = 10**7  # points × angles to sum directly, where a fast sum is too coarse
+
+
+@dataclass(frozen=True)
+class Run:
+    """The closure of an interval of minimisers, and one angle certainly among them."""
+
+    start: float
+    end: float
+    angle: float
+
+
+@np.errstate(invalid="ignore", over="ignore")  # a risk may be infinite at some angles
+def search(risk: RiskCurve, window: tuple[float, float] = CIRCLE) -> list[Run]:
+    """The minimisers of the risk among the angles of `window`."""
+    theta, critical = nodes(risk, window)
+    values = risk(theta)
+    if not np.isfinite(values.min()):
+        raise ValueError(
+            f"the risk of {risk.phi.name!r} overflows; scale the data down"
+        )
+    if not risk.is_precise(len(theta)):
+        theta, values = _redo_the_lowest(risk, theta, values)
+    if window == CIRCLE:
+        theta, values = _cut_at_the_top(theta, values)
+        critical = np.r_[critical, critical + 2 * np.pi]
+    runs, least = _close_in(risk, theta, values)
+    return [_settle(risk, run, least, critical) for run in runs]
+
+
+def _redo_the_lowest(risk: RiskCurve, theta: Array, v: Array) -> tuple[Array, Array]:
+    """Sum the lowest values directly, and drop those that there is no time for."""
+    is_low = v <= v.min() + ACCURACY / 10 * risk.phi.scale
+    low = np.flatnonzero(is_low)
+    evenly = low[:: 1 + len(low) * len(risk.corners) // _MOST_REDONE]
+    ends = [(a, b - 1, a + v[a:b].argmin()) for a, b in stretches(is_low)]
+    redone = np.union1d(evenly, ends)
+    v[redone] = risk.precisely(theta[redone])
+    kept = np.union1d(np.flatnonzero(~is_low), redone)
+    return theta[kept], v[kept]
+
+
+def _cut_at_the_top(theta: Array, v: Array) -> tuple[Array, Array]:
+    """Start the turn at the highest value, so that no stretch is cut in two."""
+    once = theta < np.pi - BESIDE
+    theta, v = theta[once], v[once]
+    top = int(v.argmax())
+    return np.r_[theta[top:], theta[: top + 1] + 2 * np.pi], np.r_[
+        v[top:], v[: top + 1]
+    ]
+
+
+def _rounding(value: float, scale: float) -> float:
+    """How far above `value` a risk may be and still be equal to it.
+
+    A loss may have subtracted terms of size `scale`. But a risk far smaller than that
+    is known to be relatively accurate, or it would have been rounded to zero.
+    """
+    cancellation = min(2 * LAST_DIGITS * scale, ACCURACY * abs(value))
+    return ROUNDING * abs(value) + cancellation
+
+
+def _close_in(risk: RiskCurve, theta: Array, v: Array) -> tuple[list[Run], float]:
+    """Halve cells until the lowest stretches are known; return them and their level."""
+    scale = risk.phi.scale
+    while True:
+        tied = v.min() + FIT * max(scale, abs(v.min()))
+        runs = []
+        halve = np.zeros(len(v) + 1, bool)  # entry i is for the cell left of angle i
+        for a, b in stretches(v <= tied):
+            lowest = a + v[a:b].argmin()
+            floor = a + np.flatnonzero(
+                v[a:b] <= v[lowest] + _rounding(v[lowest], scale)
+            )
+            runs.append(Run(*theta[[floor[0], floor[-1], lowest]].tolist()))
+            halve[[floor[0], floor[-1] + 1]] = True
+            halve[floor[-1]] |= len(floor) == 2  # two may straddle a lower point
+        dips = np.flatnonzero(_dips(theta, v, tied))
+        halve[dips] = halve[dips + 1] = True
+        cells = np.flatnonzero(halve[1:-1] & (np.diff(theta) > _NARROWEST_CELL))
+        if not len(cells):
+            return runs, tied
+        middles = (theta[cells] + theta[cells + 1]) / 2
+        theta = np.insert(theta, cells + 1, middles)
+        v = np.insert(v, cells + 1, risk.precisely(middles))
+
+
+def _dips(theta: Array, v: Array, level: float) -> np.ndarray:
+    """The local minima above `level` whose cells might reach down to it."""
+    widths = np.pad(np.diff(theta), 1, "edge")
+    rises = np.r_[v[0] - v[1], np.diff(v), v[-2] - v[-1]]
+    is_minimum = (rises[:-1] <= 0) & (rises[1:] >= 0)
+    holds_a_jump = widths <= 3 * BESIDE_ANGLE
+    slopes = np.where(holds_a_jump, 0, np.abs(rises) / widths)
+    fall = np.maximum(slopes[:-1], slopes[1:]) * np.maximum(widths[:-1], widths[1:])
+    return is_minimum & (v > level) & (v - fall <= level)
+
+
+def _settle(risk: RiskCurve, run: Run, least: float, critical: Array) -> Run:
+    """Shrink a bowl to a point, and move the ends of a flat to critical angles."""
+    start, end = run.start, run.end
+    middle, half = (start + end) / 2, (end - start) / 2
+    corners = critical[np.abs(critical - middle) <= half + 5 * BESIDE_ANGLE]
+    if end - start < _BLUR or _is_bowl(risk, run):
+        one_corner = len(corners) and np.ptp(corners) < 10 * BESIDE
+        start = end = corners[0] if one_corner else middle
+    elif len(corners):
+        start = corners[0] if corners[0] - start < _QUARTIC_BLUR else start
+        end = corners[-1] if end - corners[-1] < _QUARTIC_BLUR else end
+    angle = _clear_of_jumps(risk, (start + end) / 2, least, run.angle)
+    return Run(float(start), float(end), angle) if start < end else Run(*[angle] * 3)
+
+
+def _is_bowl(risk: RiskCurve, run: Run) -> bool:
+    """Whether the risk has already begun to rise near the ends of the run."""
+    left, middle, right = run.start + (run.end - run.start) * np.array([0.1, 0.5, 0.9])
+    values = risk.precisely(np.array([left, right, middle, run.angle]))
+    slack = _rounding(values.min(), risk.phi.scale)
+    return bool(slack and values[:2].max() - values.min() > slack / 3)
+
+
+def _clear_of_jumps(risk: RiskCurve, angle: float, least: float, known: float) -> float:
+    """A minimiser at or beside `angle` whose risk does not hang on its last bit."""
+    level = least + ACCURACY / 5 * risk.phi.scale
+    for tried in angle + BESIDE_ANGLE * np.array([0, -1, 1]):
+        if risk.precisely(tried + BESIDE * np.array([-1, 0, 1])).max() <= level:
+            return float(tried)
+    return known
+
+
+def least(risk: RiskCurve, window: tuple[float, float]) -> float:
+    """The least risk among the angles of a closed window."""
+    angles = list(window)
+    if window[0] < window[1]:
+        angles += [run.angle for run in search(risk, window)]
+    return float(risk.precisely(np.array(angles)).min())
+
+
+def attained(
+    risk: RiskCurve, ends: tuple[float, float], level: float, margin: float
+) -> tuple[float, float]:
+    """The closed window of minimisers that an interval with these ends stands for.
+
+    At an end, some margin sits on a break. If that is a jump, the end is a minimiser
+    only when φ takes its lower value there, which a rounded angle cannot show. So the
+    risk is taken with margins within rounding of a jump put exactly on it, or on the
+    given `margin` if that is where the jump is. An end that is open moves inwards.
+    """
+    phi, slack = risk.phi, 2 * BESIDE * (1 + risk.radius)
+    jumps = phi.jumps(-risk.radius - slack, risk.radius + slack)
+    if not jumps or ends[0] == ends[1]:
+        return ends
+
+    def on_jumps(t: Array) -> Array:
+        values = phi(t)
+        for jump in jumps:
+            given = abs(jump.t - margin) <= slack
+            value = phi(margin) if given else jump.value
+            values = np.where(np.abs(t - jump.t) <= slack, value, values)
+        return values
+
+    if risk.has_atoms:
+        at_ends = risk.of(Profile(on_jumps, phi.name)).precisely(np.array(ends))
+    else:  # only a whole segment on the jump can matter, and then only beyond the end
+        at_ends = risk.precisely(np.add(ends, [-ACCURACY, ACCURACY]))
+    is_open = at_ends > level + 10 * ACCURACY * phi.scale
+    start, end = np.add(ends, is_open * np.array([1, -1]) * _BLUR / 4)
+    return float(start), float(end)
+
+
+def may_be_rounding(risk: RiskCurve, runs: list[Run]) -> bool:
+    """Whether the runs' angles may tie only because the loss has run out of digits."""
+    if len(runs) == 1 and runs[0].start == runs[0].end:
+        return False
+    angles = [angle for run in runs[:3] for angle in np.linspace(run.start, run.end, 3)]
+    margins = np.concatenate([risk.corners.margins(angle) for angle in angles])
+    return risk.phi.is_drowned(risk.radius) or risk.phi.has_faded(margins)

@@ -1,0 +1,131 @@
+"""Risks on a distribution of arcs and segments, as integrals along each.
+
+Gauss–Legendre quadrature is exact to rounding for a smooth integrand, and poor across
+a kink. So the range of margins is first cut at *levels*, between which φ is nearly a
+polynomial, and each path is cut where its margin passes a level. The invariant: no
+stretch that is integrated has a break of φ inside it.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy.special import roots_sh_legendre
+
+from .._numerics import breaks, polynomials
+from .._numerics.profiles import Profile
+from .._numerics.tolerances import ACCURACY
+from .._support import progress
+from .._support.checks import Array
+from .points import Points
+
+_NODES, _WEIGHTS = roots_sh_legendre(32)
+_STRETCHES_AT_ONCE = 4096
+_PATH_STEP = 5e-4  # in which the bends of a classifier's margin along a path are sought
+
+
+class Path(Protocol):
+    """A curve x(s), for s in [0, 1], with its probability and its η."""
+
+    @property
+    def mass(self) -> float: ...
+
+    @property
+    def eta(self) -> float: ...
+
+    def points(self, s: Array) -> Array:
+        """The points x(s)."""
+
+    def scores(self, theta: Array, s: Array) -> Array:
+        """The scores w·x(s) of the classifiers at the angles θ."""
+
+    def crossings(self, theta: Array, levels: Array) -> Array:
+        """For a column of θ, rows of every s at which the score is one of `levels`."""
+
+
+def labelled(paths: Sequence[Path]) -> Iterator[tuple[Path, int, float]]:
+    """Each path with each label that occurs on it, and the probability of both."""
+    for path in paths:
+        for y, share in ((1, path.eta), (-1, 1 - path.eta)):
+            if path.mass * share:
+                yield path, y, path.mass * share
+
+
+def levels(phi: Profile, low: float, high: float) -> Array:
+    """Margins that cut [low, high] into stretches where φ is nearly a polynomial."""
+    edges = np.union1d(phi.kinks(low, high), [low, high])
+    pieces = polynomials.on_average(phi, edges, phi.scale)
+    return np.array([piece.domain[0] for piece in pieces] + [high])
+
+
+@dataclass(frozen=True)
+class PathRisk:
+    """A `curves.RiskCurve` for a mixture of paths."""
+
+    phi: Profile
+    paths: Sequence[Path]
+    radius: float
+
+    has_atoms = False
+
+    @cached_property
+    def corners(self) -> Points:
+        """The ends of the paths."""
+        ends = [y * path.points(np.arange(2.0)) for path, y, _ in labelled(self.paths)]
+        return Points.of(np.concatenate(ends), np.ones(2 * len(ends)) / 2 / len(ends))
+
+    @cached_property
+    def _levels(self) -> Array:
+        return levels(self.phi, -self.radius, self.radius)
+
+    def of(self, phi: Profile) -> "PathRisk":
+        return PathRisk(phi, self.paths, self.radius)
+
+    def is_precise(self, count: int) -> bool:
+        return True
+
+    def precisely(self, angles: Array) -> Array:
+        return self(angles)
+
+    def __call__(self, angles: Array) -> Array:
+        total = np.zeros(len(angles))
+        step = max(1, _STRETCHES_AT_ONCE // len(self._levels))
+        for a in progress.track(range(0, len(angles), step), "risk curve"):
+            theta = angles[a : a + step, None]
+            for path, y, mass in labelled(self.paths):
+                total[a : a + step] += mass * self._mean_loss(path, y, theta)
+        return total
+
+    def _mean_loss(self, path: Path, y: int, theta: Array) -> Array:
+        """The integral of φ(y w·x(s)) over s, for a column of angles."""
+        cuts = np.sort(path.crossings(theta, y * self._levels).clip(0, 1))
+        cuts = np.column_stack([np.zeros(len(cuts)), cuts, np.ones(len(cuts))])
+        lengths = np.diff(cuts)
+        row, column = np.nonzero(lengths)  # one stretch each; its row is its angle
+        start, length = cuts[row, column], lengths[row, column]
+        s = start[:, None] + length[:, None] * _NODES
+        means = self.phi(y * path.scores(theta[row], s)) @ _WEIGHTS
+        return np.bincount(row, length * means).astype(float)
+
+
+def along(phi: Profile, margin: Callable[[Array], Array], size: float) -> float:
+    """The integral of φ(margin(s)) over [0, 1], for any piecewise smooth margin.
+
+    No formula says where such a margin passes a level. So it is fitted by polynomials,
+    whose roots do. It may be the difference of terms as large as `size`.
+    """
+    values = margin(np.linspace(0, 1, 257))
+    low, high = values.min(), values.max()
+    size, spare = max(np.abs(values).max(), size) or 1.0, (high - low) / 8
+    cuts_of_phi = phi.kinks(low - spare, high + spare)
+    if spare > ACCURACY * size:  # the margin is not constant
+        cuts_of_phi = np.union1d(cuts_of_phi, levels(phi, low, high)[1:-1])
+
+    edges = np.union1d(breaks.find(margin, 0, 1, _PATH_STEP, size).clip(0, 1), [0, 1])
+    for piece in polynomials.on_average(margin, edges, size):
+        roots = [(piece - level).roots() for level in cuts_of_phi]
+        s = np.concatenate([*roots, piece.domain])
+        edges = np.union1d(edges, s[s.imag == 0].real.clip(*piece.domain))
+    return polynomials.integral(lambda s: phi(margin(s)), edges, phi.scale)

@@ -1,0 +1,1 @@
+"""Support for every floor: checks of arguments, printing, progress and the like."""

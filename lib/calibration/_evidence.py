@@ -1,0 +1,129 @@
+"""Reasons to doubt that a witness is one.
+
+The engine has found a bad classifier that does as well as the best. Before the verdict
+says so, both are scored again, straight from the reader's function. And a tie has to be
+a true one: two numbers can also be equal because their difference has been rounded off.
+"""
+
+from fractions import Fraction
+
+import numpy as np
+
+from .. import losses
+from .._numerics import options
+from .._numerics.fading import fades
+from .._numerics.tolerances import ACCURACY, CLEAR, LAST_DIGITS, ROUNDING, ZERO
+from .._support.checks import Array
+from ._point import Point
+from ._witness import Duel, Entry
+
+_SATURATED = (
+    "A bad classifier ties with the best, but where the loss has saturated or "
+    "underflowed, so the tie may be rounding. Try a gentler slope, a smaller shift or "
+    "a smaller γ."
+)
+_DROWNED = (
+    "On the scores in reach the loss varies only in its last digits, so a tie may be "
+    "rounding. Subtract its least value, or bring its slope into reach."
+)
+_NARROW = (
+    "A bad classifier does worse than the best, but by an amount that could be "
+    "rounding error. Move a parameter away from this boundary case."
+)
+
+
+def doubt_of_a_tie(duel: Duel) -> str | None:
+    """Why the duel may not show a failure, with what to try; or None if it does."""
+    if reason := disagreement(duel):
+        return reason
+    if _wins_outright(duel) or has_merged(duel.point, duel.bad.region, slack=0):
+        return None
+    if _has_faded(duel):
+        return None if _is_a_convex_tie(duel) else _SATURATED
+    if duel.point.problem.table.phi.is_drowned(duel.point.horizon):
+        return _DROWNED
+    if _loses_narrowly(duel):
+        return None if _is_a_convex_tie(duel) else _NARROW
+    return None
+
+
+def _recomputed(duel: Duel, entry: Entry) -> list[Fraction]:
+    """The entry's two losses, from one call of the reader's function for each."""
+    phi, horizon = duel.point.problem.table.phi, duel.point.horizon
+    low, high = np.clip(entry.scores, -horizon, horizon)
+    values = (phi([t])[0] for t in (low, -high))
+    return [Fraction(min(value, np.finfo(float).max)) for value in values]
+
+
+def _risk(duel: Duel, a_and_b: list[Fraction]) -> Fraction:
+    eta, (a, b) = Fraction(duel.eta), a_and_b
+    return eta * a + (1 - eta) * b
+
+
+def disagreement(duel: Duel) -> str | None:
+    """Say so if the function, asked again, does not give the witness's risks."""
+    scale = duel.point.problem.table.scale
+    for entry in duel.bad, duel.rival:
+        again = float(_risk(duel, _recomputed(duel, entry))) / scale
+        if abs(again - entry.risk) > ACCURACY * max(1, entry.risk):
+            return (
+                f"Asked again about the scores {entry.scores}, the loss gave other "
+                "values. Make it a function of t alone, with nothing random in it."
+            )
+    return None
+
+
+def _wins_outright(duel: Duel) -> bool:
+    return duel.bad.risk < duel.rival.risk - CLEAR
+
+
+def has_merged(point: Point, region: str, slack: float = ROUNDING) -> bool:
+    """Whether the region offers all that the others do, so that no loss can object.
+
+    So it is with a plain loss over all functions, and with linear models as ‖x‖ ↓ γ.
+    """
+    own = [each.track.vertices for each in point.options[region]]
+
+    def is_offered(vertices: Array) -> bool:
+        first, last = vertices[:, 0] + slack, vertices[:, -1] - slack
+        return any((v[:, 0] <= first).all() and (last <= v[:, -1]).all() for v in own)
+
+    every = [each for found in point.options.values() for each in found]
+    return all(is_offered(each.track.vertices) for each in every)
+
+
+def _loses_narrowly(duel: Duel) -> bool:
+    """Whether in exact arithmetic the bad classifier loses by more than its errors.
+
+    A value can only be in error relative to its own size. So 1e-14 against 0 is a
+    difference, even though ½ + 1e-14 against ½ is not.
+    """
+    bad, best = _recomputed(duel, duel.bad), _recomputed(duel, duel.strongest)
+    sizes = [
+        max(x, y) if x != y else Fraction(0) for x, y in zip(bad, best, strict=True)
+    ]
+    scale = duel.point.problem.table.scale
+    error = 2 * ZERO * _risk(duel, sizes) + LAST_DIGITS * scale
+    return _risk(duel, bad) - _risk(duel, best) > error
+
+
+def _has_faded(duel: Duel) -> bool:
+    """Whether the inner risk only looks flat, as the bad classifier's scores slide."""
+    table, eta = duel.point.problem.table, duel.eta
+    low, high = np.clip(duel.bad.scores, -duel.point.horizon, duel.point.horizon)
+    centre, half = (low + high) / 2, (high - low) / 2
+
+    def inner_risk(t: Array) -> Array:
+        a, b = table.phi.unchecked(np.array([t - half, -t - half]))
+        return options.inner_risk(eta, a, b)
+
+    return any(fades(inner_risk, centre, way, table.scale) for way in (-1, 1))
+
+
+def _is_a_convex_tie(duel: Duel) -> bool:
+    """At η = ½ a convex loss is least at the centre, by Jensen's inequality."""
+    loss = duel.point.problem.loss
+    phi = loss.phi if isinstance(loss, losses.SupremumLoss) else loss
+    low, high = duel.bad.scores
+    is_central = duel.eta == 0.5 and abs(low + high) < ACCURACY
+    return is_central and losses.properties(phi).convex

@@ -1,0 +1,174 @@
+"""What one norm has to say about a verdict.
+
+A loss is calibrated if δ(ε) > 0 for every ε > 0. Since δ never decreases, small ε are
+the test. We measure the *margin* δ(0.001), and settle still smaller ε by an argument:
+they can fail only if one sign already beats the other at η = ½.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._numerics.fading import fades
+from .._numerics.tolerances import ACCURACY, CLEAR, FAR, RESOLUTION, ZERO
+from . import _evidence, _witness
+from ._norms import Threshold
+from ._point import Point
+from ._problem import Problem
+from ._verdict import Witness
+from ._witness import Duel
+
+EPS = 1e-3
+
+# At these η a region becomes EPS-bad, so the margin is most often attained there.
+_EDGES = [0.5, 0.5 + EPS / 2, 0.5 - EPS / 2]
+# These are tried first, to make a witness easy to check by hand.
+_SIMPLE = [0.5, 1, 0, 0.75, 0.25, 0.9, 0.1, 0.6, 0.4, 0.51, 0.49, 0.501, 0.499]
+_APPROACH = [1e-8, 1e-10, 1e-12]  # distances from a threshold, to see a margin's trend
+_STEADY = 1e-4  # a margin that changes by a smaller share than this has its limit
+_ON_THE_WAY = 1e-3  # how far from a threshold the witness of a limit is shown
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The margin at a norm, with a witness of failure or a reason for doubt."""
+
+    margin: float
+    witness: Witness | None = None
+    doubt: str | None = None
+
+
+@dataclass(frozen=True)
+class _Weakest:
+    """The η and the region at which the margin is attained."""
+
+    point: Point
+    margin: float
+    eta: float
+    region: str
+
+
+def _weakest_of(point: Point) -> _Weakest:
+    eta = np.r_[_SIMPLE, _EDGES, point.corners()]
+    excesses = point.excesses(eta)
+    table = np.column_stack([excess.if_bad(EPS) for excess in excesses.values()])
+    i, j = np.argwhere(table <= max(table.min(), ZERO))[0]
+    return _Weakest(point, float(table.min()), float(eta[i]), list(excesses)[j])
+
+
+def _weakest(problem: Problem, radius: float, in_decimals: bool = True) -> _Weakest:
+    found = _weakest_of(Point(problem, radius, _EDGES, in_decimals))
+    if ZERO < found.margin < RESOLUTION and found.eta not in _EDGES:
+        # That may be all error of the grid, so look again with this η in focus.
+        found = _weakest_of(Point(problem, radius, [*_EDGES, found.eta], in_decimals))
+    return found
+
+
+def at_norm(problem: Problem, radius: float) -> Finding:
+    """Is δ positive at this norm?"""
+    found = _weakest(problem, radius)
+    finding = _judged(found)
+    is_given = radius in (problem.inner, problem.outer)
+    if is_given and problem.table.jumps(found.point.horizon):
+        as_floats = _judged(_weakest(problem, radius, in_decimals=False))
+        if (as_floats.witness is None) != (finding.witness is None):
+            return Finding(min(finding.margin, as_floats.margin), doubt=_ON_A_JUMP)
+    return finding
+
+
+def _judged(found: _Weakest) -> Finding:
+    if found.margin <= ZERO:
+        return _failure(found, _evidence.doubt_of_a_tie)
+    if {"negative", "positive"} <= found.point.least.keys():
+        if (lopsided := _one_sign_leads(found)) is not None:
+            return _failure(lopsided, _evidence.disagreement)
+        if _lead_may_be_hidden(found.point):
+            return Finding(found.margin, doubt=_HIDDEN_LEAD)
+    return Finding(found.margin)
+
+
+def _failure(found: _Weakest, examine: Callable[[Duel], str | None]) -> Finding:
+    """A failure with its witness, unless `examine` finds a reason to doubt that."""
+    point = found.point
+    if found.eta not in _EDGES:
+        point = Point(point.problem, point.radius, [*_EDGES, found.eta])
+    duel = _witness.duel(point, found.eta, found.region)
+    if doubt := examine(duel):
+        return Finding(found.margin, doubt=doubt)
+    return Finding(found.margin, _witness.written(duel))
+
+
+def _one_sign_leads(found: _Weakest) -> _Weakest | None:
+    """A sign that wins at η = ½ still wins a little way into the other's territory."""
+    negative, positive = found.point.least["negative"], found.point.least["positive"]
+    lead = float(negative(0.5) - positive(0.5))
+    if abs(lead) <= ZERO:
+        return None
+    etas = (0.5 - np.sign(lead) * 0.1 ** np.arange(3, 16)).round(15)
+    still_wins = (negative(etas) - positive(etas)) * lead > 0
+    winner = "positive" if lead > 0 else "negative"
+    return replace(found, eta=float(etas[still_wins.argmax()]), region=winner)
+
+
+def _lead_may_be_hidden(point: Point) -> bool:
+    """Whether one sign reaches farther down a slope that is too slight to see."""
+    near, far = sorted([abs(point.lowest), abs(point.highest)])
+    if not near + ACCURACY < far < FAR:
+        return False
+    table = point.problem.table
+
+    def at_even_odds(t: np.ndarray) -> np.ndarray:
+        t = t.clip(-point.horizon, point.horizon)
+        return (table(t) + table(-t)) / 2
+
+    at_the_ends = at_even_odds(np.array([near, far]))
+    ends_are_best = at_the_ends.max() <= point.minimum(0.5) + CLEAR
+    return bool(ends_are_best and fades(at_even_odds, near, -1, 1.0))
+
+
+def in_the_limit(problem: Problem, threshold: Threshold) -> Finding:
+    """Does δ stay away from zero as ‖x‖ falls to the threshold?"""
+    last = _weakest(problem, threshold.past)
+    if last.margin <= ZERO and _evidence.has_merged(last.point, last.region):
+        return _failure_in_the_limit(last, threshold)
+    finding = _judged(last)
+    if finding.witness:
+        return _failure_in_the_limit(last, threshold)
+
+    # A margin may vanish as slowly as a root, and still be large at the next float.
+    norms = np.minimum(threshold.at + np.array(_APPROACH), problem.outer)
+    if last.margin >= (1 - _STEADY) * _weakest(problem, norms[1]).margin:
+        return finding
+    margins = [_weakest(problem, r).margin for r in norms.tolist()]
+    first, second = np.diff(np.log(np.maximum(margins, ZERO)))
+    is_a_power = first < 0 and abs(second / first - 1) < 0.01
+    if is_a_power:
+        return _failure_in_the_limit(last, threshold)
+    return Finding(last.margin, doubt=_STILL_FALLING.format(threshold.at))
+
+
+def _failure_in_the_limit(last: _Weakest, threshold: Threshold) -> Finding:
+    problem = last.point.problem
+    on_the_way = min(threshold.at + _ON_THE_WAY, problem.outer)
+    duel = _witness.duel(
+        Point(problem, on_the_way, [*_EDGES, last.eta]), last.eta, last.region
+    )
+    if doubt := _evidence.disagreement(duel):
+        return Finding(0.0, doubt=doubt)
+    limit = f"‖x‖ falls to {round(threshold.at, 12):.6g}"
+    return Finding(0.0, _witness.written(duel, limit))
+
+
+_ON_A_JUMP = (
+    "An end of the reach is within rounding of a jump of the loss, and the answer "
+    "depends on which side it falls. Move the jump, γ or the norm a little."
+)
+_HIDDEN_LEAD = (
+    "At the ends of its reach the loss is still falling, too slowly to tell whether "
+    "one sign wins at η = ½. Try a gentler loss, or a set that reaches less far."
+)
+_STILL_FALLING = (
+    "The margin is still falling as ‖x‖ comes down to {:.6g}, and floating point ends "
+    "before its limit shows. Try radii that start a little above that norm."
+)

@@ -1,0 +1,115 @@
+"""Generalized linear models, x ↦ g(w·x) + b: the sets of Theorem 16."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._numerics import grids
+from .._numerics.links import Link
+from .._numerics.tolerances import FAR, HUGE, ROUNDING
+from .._support import checks
+from .._support.checks import Array
+from .._support.memory import one_call
+from ._set import Curve, HypothesisSet, Reach
+
+
+@dataclass(frozen=True, repr=False)
+class GeneralizedLinearModels(HypothesisSet):
+    """With α = w·x in [-r, r], f ranges from g(α - γ) + b to g(α + γ) + b."""
+
+    link: Link
+    G: float
+
+    _is_proved = True
+
+    def __repr__(self) -> str:
+        return f"generalized linear models (link {self.link}, G = {self.G:g})"
+
+    def _alphas(self, r: float, gamma: float) -> Array:
+        """A grid of [-r, r] on which g(α - γ), g(α) and g(α + γ) are all straight."""
+        alpha = np.add.outer([-gamma, 0, gamma], self.link.grid(r + gamma))
+        return np.union1d(alpha[np.abs(alpha) < r], [-r, r])
+
+    @one_call
+    def regions(self, radius: float, gamma: float) -> Reach:
+        g, G, r, alphas = self.link, self.G, radius, self._alphas(radius, gamma)
+
+        def score_if_sup_is_zero(alpha: Array) -> Array:
+            """f(x) when b cancels g(α + γ), or comes as near to that as G allows."""
+            return g(alpha) - np.clip(g(alpha + gamma), -G, G)
+
+        def score_if_inf_is_zero(alpha: Array) -> Array:
+            return g(alpha) - np.clip(g(alpha - gamma), -G, G)
+
+        def least(score: grids.Function, first: float, last: float) -> float:
+            ends = np.clip([first, last], -r, r)
+            found = grids.least(score, np.unique(alphas.clip(*ends)))
+            # Rounding must not carry an end such as γ across a jump of the loss.
+            return float(grids.as_decimals(found, gamma))
+
+        def greatest(score: grids.Function, first: float, last: float) -> float:
+            return -least(lambda alpha: -score(alpha), first, last)
+
+        # The bias can cancel g where -G ≤ g ≤ G. These are the arguments at which g
+        # first gets to each bound, and beyond it.
+        to_low, to_high = g.passes([-G, G], r + gamma)
+        past_low, past_high = g.passes([-G, G], r + gamma, strict=True)
+        T_minus, T_plus = float(G - g(-r)), float(G + g(r))
+
+        negative = undecided = positive = None
+        if g(gamma - r) < G:
+            top = greatest(score_if_sup_is_zero, -r, to_high - gamma)
+            negative = -T_minus, max(top, -T_minus)
+        if g(r + gamma) >= -G and g(-r - gamma) <= G:
+            # Theorem 16's band, from A̲ to Ā, cut short where |b| ≤ G binds.
+            A_lower = least(score_if_sup_is_zero, to_low - gamma, past_high + gamma)
+            A_upper = greatest(score_if_inf_is_zero, to_low - gamma, past_high + gamma)
+            undecided = A_lower, A_upper
+        if g(r - gamma) > -G:
+            bottom = least(score_if_inf_is_zero, past_low + gamma, r)
+            positive = min(bottom, T_plus), T_plus
+        return Reach(negative, undecided, positive)
+
+    @one_call
+    def pairs(self, radius: float, gamma: float) -> list[Curve]:
+        # Trading α against b narrows [inf f, sup f] from one side, until either the
+        # width is at a local minimum or b is at its bound.
+        alpha = self._alphas(radius, gamma)
+        ends = self.link([alpha - gamma, alpha + gamma])
+        low, high = np.maximum.accumulate(ends, axis=1)  # rounding may make g fall
+        G = min(self.G, HUGE)
+        b = np.unique([-G, 0, G])
+        any_bias = [(low[i] + b, high[i] + b) for i in _narrowest(low, high)]
+        extreme_bias = [(low + b, high + b) for b in {-G, G} if G < FAR]
+        return [*any_bias, *extreme_bias]
+
+
+def _narrowest(low: Array, high: Array) -> np.ndarray:
+    """One index from each stretch on which the width high - low is locally least."""
+    change = np.diff(high - low)
+    moves = np.flatnonzero(np.abs(change) > ROUNDING * np.abs([low, high]).max())
+    falling = np.r_[True, change[moves] < 0, False]
+    return np.r_[0, moves + 1][falling[:-1] & ~falling[1:]]
+
+
+def generalized_linear(link: Callable[[Any], Any], *, G: float) -> HypothesisSet:
+    """The set ℋ_g of all x ↦ g(w·x) + b with ‖w‖ = 1 and ``|b| <= G``.
+
+    The link g is any continuous non-decreasing function, and G may be ``np.inf``.
+
+    >>> generalized_linear(lambda t: 2 * t, G=1).reach(gamma=0.1)
+    Reach(negative=(-3.0, -0.2), undecided=(-0.2, 0.2), positive=(0.2, 3.0))
+    """
+    G = checks.number(G, "G", low=0, infinite=True)
+    return GeneralizedLinearModels(Link(link), G)
+
+
+def relu(t: Array) -> Array:
+    return np.maximum(t, 0)
+
+
+def relu_link(*, G: float) -> HypothesisSet:
+    """The set ℋ_relu, which is ℋ_g for g(t) = max(t, 0)."""
+    return generalized_linear(relu, G=G)

@@ -1,0 +1,182 @@
+"""The scikit-learn estimator."""
+
+import warnings
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_random_state, check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .. import losses
+from .._numerics.profiles import Profile
+from .._numerics.tolerances import HUGE
+from .._support import checks
+from .._support.checks import Array
+from .._support.memory import one_call
+from ..distributions import Sample
+from ._search import Effort, search
+
+
+def row_weights(sample_weight: ArrayLike | None, n: int) -> Array:
+    """scikit-learn's `sample_weight`, as one weight for each of n rows."""
+    checks.unmasked(sample_weight, "sample_weight")
+    weights = np.ones(n) if sample_weight is None else np.asarray(sample_weight)
+    return checks.weights(weights, "sample_weight", n)
+
+
+def _merged(X: Array, y: np.ndarray, weights: Array) -> Sample:
+    """The distinct rows of positive weight, in an order that depends only on them.
+
+    A search among many local minima would magnify the rounding error that tells a
+    shuffled or repeated row from a weighted one.
+    """
+    rows = np.ascontiguousarray(np.column_stack([X, y])[weights > 0])
+    keys, inverse = np.unique(rows.view(f"V{rows[0].nbytes}"), return_inverse=True)
+    rows = keys.view(float).reshape(len(keys), -1)
+    totals = np.bincount(inverse.ravel(), weights[weights > 0])
+    return Sample(rows[:, :-1], rows[:, -1], totals)
+
+
+class RobustLinearClassifier(ClassifierMixin, BaseEstimator):
+    """A linear classifier with unit-norm weights, trained with any margin loss.
+
+    Minimises the weighted mean of φ((y (w·x + b) - γ) / s) subject to ‖w‖ = 1.
+    In the plane without an intercept the minimum is global. Otherwise it is the best
+    of several local searches, which for a non-convex loss need not be the best of all.
+
+    Parameters
+    ----------
+    loss : loss or callable, optional
+        The margin loss φ; the hinge loss if omitted. A supremum-based loss is trained
+        as such, and supplies γ.
+    gamma : float, optional
+        The adversary's radius γ, in the units of `X`. If omitted there is no adversary.
+    supremum : bool
+        Train the supremum-based form of φ, which must then be non-increasing. If
+        False, train φ itself: γ drops out of the formula.
+    scale : float
+        The scale s. As ‖w‖ cannot adapt to the loss, s must be tuned. If it is too
+        large for the data, the best classifier may predict one class everywhere.
+    fit_intercept : bool
+        If False, b = 0.
+    n_init : int
+        The number of starts.
+    max_iter : int
+        The most steps in one descent. A fit that needs more gives a warning.
+    random_state : int, RandomState or None
+        Seeds the starts after the first four.
+
+    Attributes
+    ----------
+    coef_ : array of shape (1, d)
+        The weights w.
+    intercept_ : array of shape (1,)
+    classes_ : array of shape (2,)
+        The two labels, sorted. The second is y = +1.
+    risk_ : float
+        The value of the mean above.
+    n_iter_ : int
+        The steps in the longest of the final descents.
+
+    Examples
+    --------
+    >>> X, y = [[-0.5, 0.1], [0.1, 0.1], [0.7, 0.1]], ["no", "no", "yes"]
+    >>> phi = losses.rho_margin(rho=0.2)
+    >>> model = RobustLinearClassifier(phi, gamma=0.09, random_state=0).fit(X, y)
+    >>> model.risk_, model.predict([[0.6, 0.1]]).tolist()
+    (0.0, ['yes'])
+    """
+
+    def __init__(
+        self,
+        loss: losses.AnyLoss | None = None,
+        *,
+        gamma: float | None = None,
+        supremum: bool = True,
+        scale: float = 1.0,
+        fit_intercept: bool = True,
+        n_init: int = 22,
+        max_iter: int = 2000,
+        random_state: int | np.random.RandomState | None = None,
+    ) -> None:
+        self.loss = loss
+        self.gamma = gamma
+        self.supremum = supremum
+        self.scale = scale
+        self.fit_intercept = fit_intercept
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _objective(self) -> tuple[Profile, float]:
+        """φ, and the γ to take from each margin."""
+        loss = losses.as_loss(losses.hinge() if self.loss is None else self.loss)
+        if isinstance(loss, losses.Loss):
+            gamma = losses.resolve_gamma(loss, 0 if self.gamma is None else self.gamma)
+            if not (self.supremum and gamma):
+                return losses.margin_profile(loss), 0.0
+            loss = losses.supremum(loss, gamma=gamma)
+        return losses.margin_profile(loss), losses.resolve_gamma(loss, self.gamma)
+
+    @one_call
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Fit to the rows of `X`, with labels `y` from any two classes."""
+        for name in ("supremum", "fit_intercept"):
+            check_scalar(getattr(self, name), name, (bool, np.bool_))
+        for name in ("n_init", "max_iter"):
+            check_scalar(getattr(self, name), name, Integral, min_val=1)
+        phi, gamma = self._objective()
+        scale = checks.number(self.scale, "scale", low=0, strict=True)
+        for name, value in {"X": X, "y": y}.items():
+            checks.unmasked(value, name)
+        points, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        classes, labels = np.unique(labels, return_inverse=True)
+        if len(classes) != 2:
+            raise ValueError(
+                f"Only binary classification is supported. y has {len(classes)} "
+                f"class(es), starting {classes[:4].tolist()}; keep the rows of two"
+            )
+        S = _merged(points / scale, labels, row_weights(sample_weight, len(labels)))
+        rng = check_random_state(self.random_state)
+        effort = Effort(self.n_init, int(self.max_iter), rng)
+        fit = search(phi, gamma / scale, S, bool(self.fit_intercept), effort)
+        if fit.risk > np.sqrt(HUGE):
+            raise ValueError(
+                f"the risk of {phi.name!r} overflows at scale={scale:g}; "
+                "raise scale, or scale the data down"
+            )
+        if fit.steps == self.max_iter:
+            warnings.warn(
+                f"the fit has not converged in max_iter={self.max_iter} steps; raise "
+                "max_iter, or bring the features to a common scale",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        self.classes_ = classes
+        self.coef_, self.intercept_ = fit.point[None, :-1], fit.point[-1:] * scale
+        self.risk_, self.n_iter_ = float(fit.risk), max(fit.steps, 1)
+        return self
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """The score w·x + b of each row: its signed distance from the boundary."""
+        check_is_fitted(self)
+        checks.unmasked(X, "X")
+        return validate_data(self, X, reset=False) @ self.coef_[0] + self.intercept_[0]
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The second class where the score is positive, and the first elsewhere."""
+        positive = self.decision_function(X) > 0
+        return self.classes_[positive.astype(int)]
