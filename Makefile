@@ -47,7 +47,7 @@ measure: .venv/book.installed
 
 # Rehearse a Binder launch on this machine. Needs micromamba and Chromium.
 binder: .venv/book.installed .venv/test.installed
-	$(RUN) -m booktools.binder $(PAGES)
+	$(RUN) -m booktools.binder $(PAGES) $(ARGS)
 
 # This leaves notebooks/, which may hold a reader's work.
 clean:

@@ -15,6 +15,10 @@ TARGETS = {
 }
 
 
+def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    return [{"module": __name__}]
+
+
 def _load_jupyter_server_extension(server: Any) -> None:
     tree = f"{server.base_url}lab/tree"
     routes = [

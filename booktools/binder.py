@@ -6,6 +6,7 @@ launch button's path, runs every cell and moves a live slider. Unlike Binder, th
 no container and no JupyterHub, and has micromamba in place of mamba. It needs Linux.
 """
 
+import argparse
 import platform
 import re
 import shutil
@@ -23,16 +24,21 @@ PLATFORMS = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}
 JUPYTER = ("jupyterlab", "notebook", "jupyter_server", "ipykernel", "ipywidgets")
 
 
-def frozen_base(folder: Path) -> Path:
-    """Fetch repo2docker into `folder`; return its lock file for our Python."""
+def frozen_base(folder: Path, without: list[str]) -> Path:
+    """Fetch repo2docker into `folder`; return its lock file, less these packages."""
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target"]
     subprocess.run([*pip, str(folder), "jupyter-repo2docker"], check=True)
     (python,) = re.findall(r"python=(\S+)", (sources.ROOT / RECIPE).read_text())
     name = f"environment.py-{python}-{PLATFORMS[platform.machine()]}.lock"
-    return folder / "repo2docker" / "buildpacks" / "conda" / name
+    lock = folder / "repo2docker" / "buildpacks" / "conda" / name
+    # Each package is a line that ends in /NAME-VERSION-BUILD.
+    lines = lock.read_text().splitlines()
+    kept = [x for x in lines if x.split("/")[-1].rsplit("-", 2)[0] not in without]
+    lock.write_text("\n".join(kept))
+    return lock
 
 
-def install(folder: Path) -> tuple[Path, Path]:
+def install(folder: Path, without: list[str]) -> tuple[Path, Path]:
     """Set up a copy of the repository as Binder does; return it and its prefix."""
     copy, prefix = folder / "repository", folder / "environment"
     sources.copy_to(copy)
@@ -40,23 +46,25 @@ def install(folder: Path) -> tuple[Path, Path]:
     def run(*command: str | Path) -> None:
         subprocess.run(command, cwd=copy, env=lab.activated(prefix), check=True)
 
-    options = ["--yes", "--quiet", "--prefix", str(prefix), "--file"]
-    run("micromamba", "create", *options, frozen_base(folder / "repo2docker"))
+    options = ["--yes", "--prefix", str(prefix), "--file"]
+    run("micromamba", "create", *options, frozen_base(folder / "repo2docker", without))
     (prefix / "conda-meta" / "history").write_text("\n")  # as repo2docker does
-    before = _versions(prefix)
+    before = _jupyter(prefix)
     run("micromamba", "env", "update", *options, RECIPE)
     run(".binder/postBuild")
-    run("python", "-m", "pip", "check")
-    if (after := _versions(prefix)) != before:
-        raise SystemExit(f"Binder's Jupyter was {before}, and has become {after}.")
-    print(f"Binder's own Jupyter is untouched: {after}.")
+    if (after := _jupyter(prefix)) != before:
+        raise SystemExit(f"Binder's Jupyter was:\n{before}\nIt has become:\n{after}")
+    print(f"Binder's own Jupyter is untouched:\n{after}")
     return copy, prefix
 
 
-def _versions(prefix: Path) -> str:
-    command = [str(prefix / "bin" / "python"), "-m", "pip", "list", "--format=freeze"]
-    lines = subprocess.check_output(command, text=True).split()
-    return ", ".join(line for line in lines if line.split("==")[0] in JUPYTER)
+def _jupyter(prefix: Path) -> str:
+    """Return the versions of Jupyter's main parts, and any conflict that pip sees."""
+    pip = [str(prefix / "bin" / "python"), "-m", "pip"]
+    lines = subprocess.check_output([*pip, "list", "--format=freeze"], text=True)
+    versions = [line for line in lines.split() if line.split("==")[0] in JUPYTER]
+    conflicts = subprocess.run([*pip, "check"], capture_output=True, text=True).stdout
+    return "\n".join([*versions, conflicts.strip()])
 
 
 def rehearse(copy: Path, prefix: Path, source: Path) -> None:
@@ -81,11 +89,21 @@ def rehearse(copy: Path, prefix: Path, source: Path) -> None:
 
 
 def main() -> None:
-    pages = [sources.find(name) for name in sys.argv[1:] or ["5-unit-circle"]]
+    parser = argparse.ArgumentParser("python -m booktools.binder", description=__doc__)
+    parser.add_argument("pages", nargs="*", default=["5-unit-circle"])
+    parser.add_argument(
+        "--without",
+        nargs="+",
+        default=[],
+        metavar="PACKAGE",
+        help="leave these out of the base, if your mirror of conda-forge lacks them",
+    )
+    options = parser.parse_args()
+    pages = [sources.find(name) for name in options.pages]
     if not (shutil.which("micromamba") and browser.executable()):
         raise SystemExit("The rehearsal needs micromamba and Chromium on the PATH.")
     with tempfile.TemporaryDirectory() as folder:
-        copy, prefix = install(Path(folder))
+        copy, prefix = install(Path(folder), options.without)
         for page in pages:
             rehearse(copy, prefix, page)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import socket
 import subprocess
 import tempfile
 import time
@@ -25,12 +26,15 @@ def activated(prefix: Path) -> dict[str, str]:
 def jupyterlab(folder: Path, prefix: Path) -> Iterator[tuple[str, str]]:
     """Run JupyterLab in `folder` with no user settings; yield its address and token."""
     token = secrets.token_hex()
+    # Given --port=0, Binder's Jupyter Server would report 0 as its port.
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
     with tempfile.TemporaryDirectory() as home:
         private = {
             f"JUPYTER_{kind}_DIR": home for kind in ("CONFIG", "DATA", "RUNTIME")
         }
         options = [
-            *("--no-browser", "--ip=127.0.0.1", "--port=0", "--log-level=ERROR"),
+            *("--no-browser", "--ip=127.0.0.1", f"--port={port}", "--log-level=ERROR"),
             "--LabApp.news_url=None",
             "--LabApp.extension_manager=readonly",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
@@ -80,8 +84,15 @@ def run_all(page: Page, cells: int) -> None:
 
 
 def move_slider(page: Page) -> None:
-    """Nudge the first slider, and wait for the kernel to send another picture."""
-    box = page.locator(".widget-vbox:has(.widget-slider)").first
+    """Nudge a slider, and wait for the kernel to send another picture."""
+    box = page.locator(".widget-vbox:has(.widget-slider):visible").first
+    # JupyterLab 4.4 hides the cells that are out of view, so go up as a reader would.
+    notebook(page).hover()
+    for _ in range(200):
+        page.wait_for_timeout(300)
+        if box.count():
+            break
+        page.mouse.wheel(0, -400)
     picture = box.locator("img")
     before = picture.screenshot()
     address = picture.get_attribute("src") or ""

@@ -105,7 +105,9 @@ def execute(tmp_path_factory):
             [sys.executable, "-c", "from nbclient.cli import main; main()", path]
             + ["--kernel_name=student", "--inplace", "--allow-errors", "--timeout=900"],
             cwd=empty,
-            env=os.environ | SHARED_CORES | {"JUPYTER_PATH": str(folder)},
+            env=os.environ
+            | SHARED_CORES
+            | {"JUPYTER_PATH": str(folder), "PYTHONPATH": ""},
             capture_output=True,
             text=True,
         )

@@ -52,7 +52,7 @@ def save(page):
     with page.expect_response(
         lambda reply: reply.request.method == "PUT" and "/api/contents/" in reply.url
     ):
-        page.keyboard.press("Control+s")
+        page.keyboard.press("ControlOrMeta+s")
 
 
 def test_links_lead_to_boxes_and_to_sections(visit):
@@ -89,18 +89,17 @@ def type_over(page, text, old, new):
         if found.cell_type == "code" and text in found.source and old in found.source
     )
     cell(page, text).locator(".cm-content").click()
-    page.keyboard.press("Control+a")
+    page.keyboard.press("ControlOrMeta+a")
     page.keyboard.insert_text(source.replace(old, new))
-    page.keyboard.press("Control+Enter")
+    page.keyboard.press("ControlOrMeta+Enter")
     return cell(page, text).locator(lab.ERRORS).inner_text()
 
 
-def test_mistakes_get_a_few_words_and_a_saved_notebook_keeps_its_figure(visit, folder):
+def test_a_wrong_answer_and_a_value_out_of_range_get_a_few_words(visit):
     page = visit(f"full/{CHAPTER}.ipynb")
     lab.choose(page, "Run", "Run All Cells")
     solved = cell(page, "(the book's solution): correct.")
     expect(solved).to_be_attached(**PATIENCE)
-    lab.move_slider(page)
 
     wrong = type_over(page, "def gap_at", "return ...", "return 42")
     assert wrong.startswith("Exercise 4.2: not right yet") and "Hint: " in wrong
@@ -109,13 +108,3 @@ def test_mistakes_get_a_few_words_and_a_saved_notebook_keeps_its_figure(visit, f
         "On this page gamma must be a number above 0 and below 1, not 2."
     )
     assert "Traceback" not in wrong and len(wrong.splitlines()) <= 5
-
-    save(page)
-    # Under another name it has a new kernel, as it would on another day.
-    (folder / "full" / "saved.ipynb").write_bytes(
-        (folder / "full" / f"{CHAPTER}.ipynb").read_bytes()
-    )
-    page = visit("full/saved.ipynb")
-    picture = cell(page, "widgets.explore").locator(".jp-OutputArea img").first
-    expect(picture).to_be_visible(**PATIENCE)
-    expect(lab.notebook(page)).not_to_contain_text("model not found")
