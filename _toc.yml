@@ -1,6 +1,9 @@
 format: jb-book
 root: chapters/index
 parts:
+  - caption: Start here
+    chapters:
+      - file: chapters/ten-minutes
   - caption: The paper
     chapters:
       - file: chapters/1-introduction
@@ -40,6 +43,7 @@ parts:
   - caption: Beyond the paper
     chapters:
       - file: chapters/own-loss
+      - file: chapters/verdict
       - file: chapters/bound
       - file: chapters/real-data
   - caption: Reference
@@ -49,5 +53,6 @@ parts:
       - file: chapters/instructors
       - file: chapters/notation
       - file: chapters/api
+      - file: chapters/extending
       - file: chapters/speed
       - file: chapters/bibliography

@@ -14,6 +14,7 @@ logger = logging.getLogger(__name__)
 STANDINGS = {
     "holds": "Holds",
     "repaired": "Holds with a corrected proof",
+    "ill-defined": "Ill-defined as stated",
     "false": "False as stated",
     "definition": "Definition",
 }

@@ -106,14 +106,14 @@ def _verdict(problem: Problem, sense: str, findings: list[Finding]) -> Verdict:
         answer, why = True, "Here every classifier has the same adversarial risk."
     else:
         stated += " at the worst norm examined" if sense == "pointwise" else ""
-        why = f"Every adversarial excess has a surrogate cost: the margin is {stated}."
+        why = f"Every adversarial excess has a surrogate cost: {stated}."
         answer = True
     name = problem.loss.name
     return Verdict(answer, margin, witness, why, name, _setting(problem, sense))
 
 
 _TOO_SMALL = (
-    "The margin {} is too small to tell from rounding error. Move a parameter away "
+    "{} is too small to tell from rounding error. Move a parameter away "
     "from this boundary case, or try a gentler loss."
 )
 

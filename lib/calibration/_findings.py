@@ -169,6 +169,6 @@ _HIDDEN_LEAD = (
     "one sign wins at η = ½. Try a gentler loss, or a set that reaches less far."
 )
 _STILL_FALLING = (
-    "The margin is still falling as ‖x‖ comes down to {:.6g}, and floating point ends "
+    "δ is still falling as ‖x‖ comes down to {:.6g}, and floating point ends "
     "before its limit shows. Try radii that start a little above that norm."
 )
