@@ -8,8 +8,10 @@ from collections import Counter
 from urllib.parse import unquote, urlsplit
 
 import pytest
+import yaml
 
 import lib
+from booktools import sources
 
 KINDS = {
     "Definition": [1, 2, 3, 4, 14, 24, 35],
@@ -21,6 +23,7 @@ KINDS = {
 KIND_OF = {number: kind for kind, numbers in KINDS.items() for number in numbers}
 STATEMENTS = [f"{KIND_OF[number]} {number}" for number in range(1, 41)]
 EXPERIMENTS = ["Table 1(a)", "Table 1(b)", "Figure 1", "Figure 2"]
+WHOSE = re.compile(r"\((ours\b|the paper|[A-Z][a-z]+)[^()]*\)")
 
 
 def title(box):
@@ -60,18 +63,45 @@ def test_there_are_thirty_graded_exercises_with_distinct_numbers(html):
     assert set(grades) == {"warm-up", "standard", "challenge", "project"}
 
 
+def test_a_starter_or_a_closed_hint_follows_each_exercise(html, name):
+    for exercise in html[name].select("article .exercise"):
+        after = exercise.find_next_sibling()
+        assert after.css.match(".tag_starter, details.hint:not([open])"), title(
+            exercise
+        )
+
+
 def test_each_exercise_has_a_closed_solution_and_code_is_checked(html, name):
     for exercise in html[name].select("article .exercise"):
         after = exercise.find_next_sibling()
-        has_code = "tag_starter" in after.get("class", [])
-        solution = after.find_next_sibling() if has_code else after
-        assert "solution" in solution.get("class", []), title(exercise)
-        assert solution.name == "details" and not solution.has_attr("open")
-        if has_code:
+        solution = next(
+            box
+            for box in exercise.find_next_siblings()
+            if not box.css.match(".tag_starter, .hint")
+        )
+        assert solution.css.match("details.solution:not([open])"), title(exercise)
+        if after.css.match(".tag_starter"):
             assert "..." in after.text
             assert solution.select(".tag_solution"), title(exercise)
             number = title(exercise).split()[1]
             assert f"Exercise {number}: correct." in solution.text
+
+
+def test_each_teaching_page_opens_with_its_aims(html):
+    contents = yaml.safe_load((sources.ROOT / "_toc.yml").read_text("utf-8"))
+    parts = [part for part in contents["parts"] if part["caption"] != "Reference"]
+    without = []
+    for name in re.findall(r"chapters/([\w-]+)", str(parts)):
+        first = html[name].article.select_one("h2, .admonition:not(.hide)")
+        text = first.text if first and first.css.match(".aims") else ""
+        if "You will be able to" not in text or "Read first:" not in text:
+            without.append(name)
+    assert without == []
+
+
+def test_each_result_says_whose_it_is(html, name):
+    titles = map(title, html[name].select("article .admonition.result"))
+    assert [text for text in titles if not WHOSE.search(text)] == []
 
 
 def test_links_anchors_and_images_exist(book, html, name):
