@@ -80,9 +80,8 @@ def find(f: Function, low: float, high: float, step: float, scale: float) -> Arr
     return np.array(list(map(_simplest, centres.tolist(), 3 * steps))) + 0.0
 
 
-def _roughness(f: Function, t: Array, scale: float) -> tuple[Array, Array]:
+def _roughness(t: Array, values: Array, scale: float) -> tuple[Array, Array]:
     """Fourth differences along the last axis, and the most that rounding explains."""
-    values = f(t)
     with np.errstate(all="ignore"):
         rough = np.abs(np.diff(values, 4))
         slope = np.abs(np.diff(values) / np.diff(t))
@@ -95,11 +94,17 @@ def _roughness(f: Function, t: Array, scale: float) -> tuple[Array, Array]:
 
 def _suspects(f: Function, t: Array, scale: float) -> Array:
     """The points of t where the roughness peaks at four times its surroundings."""
-    rough, noise = _roughness(f, t, scale)
-    before, after = rough[: -2 * _SPAN], rough[2 * _SPAN :]
-    background = np.maximum.reduce([before, after, noise[_SPAN:-_SPAN]])
-    i = _SPAN + np.flatnonzero(rough[_SPAN:-_SPAN] / 4 > background)
-    peaks = i[(rough[i] > rough[i - 1]) & (rough[i] >= rough[i + 1])]
+    values = f(t)
+    with np.errstate(all="ignore"):
+        rough = np.abs(np.diff(values, 4))
+    rough[~np.isfinite(rough)] = 0
+    # Nearly all of a smooth function is ruled out by the least that rounding can be.
+    i = _SPAN + np.flatnonzero(rough[_SPAN:-_SPAN] > 4 * ROUNDING * scale)
+    i = i[rough[i] / 4 > np.maximum(rough[i - _SPAN], rough[i + _SPAN])]
+    i = i[(rough[i] > rough[i - 1]) & (rough[i] >= rough[i + 1])]
+    read = i[:, None] + np.arange(_SPAN)
+    _, noise = _roughness(t[read], values[read], scale)
+    peaks = i[rough[i] / 4 > noise[:, 0]]
     distinct = np.diff(peaks, prepend=-_SPAN) >= _SPAN
     return t[peaks[distinct] + 2]
 
@@ -111,7 +116,7 @@ def _magnify(
     steps, live = np.full(len(centres), step), np.arange(len(centres))
     while live.size:
         window = centres[live, None] + steps[live, None] * _WINDOW
-        rough, noise = _roughness(f, window, scale)
+        rough, noise = _roughness(window, f(window), scale)
         seen = (rough > noise).any(axis=1)
         live = live[seen]
         centres[live] = window[seen, rough[seen].argmax(axis=1) + 2]

@@ -25,26 +25,25 @@ class Envelope:
 
     Minimising η a + (1 - η) b pushes a line up against the points (a, b) from the
     lower left, so only the corners of their hull on that side matter. They are kept
-    with a increasing and b decreasing.
+    in the order in which they serve as η grows, and `bends` are the η between them.
     """
 
     def __init__(self, a: Array, b: Array) -> None:
         order = np.argsort(a, kind="stable")
         a, b = a[order], b[order]
-        beats_all_before = np.r_[True, b[1:] < np.minimum.accumulate(b)[:-1]]
+        beats_all_before = np.ones(len(a), bool)
+        beats_all_before[1:] = b[1:] < np.minimum.accumulate(b)[:-1]
         a, b = a[beats_all_before], b[beats_all_before]
-        last_with_its_a = np.r_[a[:-1] < a[1:], True]
+        last_with_its_a = np.ones(len(a), bool)
+        last_with_its_a[:-1] = a[:-1] < a[1:]
         a, b = a[last_with_its_a], b[last_with_its_a]
-        corners = lower_hull(a, b)
+        corners = lower_hull(a, b)[::-1]
         self.a, self.b = a[corners], b[corners]
-        self._slopes = np.diff(self.b) / np.diff(self.a)
+        # Line i gives way to line i + 1 where η (fall of a) = (1 - η) (rise of b).
+        fall, rise = self.a[:-1] - self.a[1:], self.b[1:] - self.b[:-1]
+        self.bends = rise / (rise + fall)
 
     def __call__(self, eta: ArrayLike) -> Array:
         eta = np.asarray(eta)
-        with np.errstate(divide="ignore"):  # the line pushed up has slope -η / (1 - η)
-            i = np.searchsorted(self._slopes, -eta / (1 - eta))
+        i = np.searchsorted(self.bends, eta, side="right")
         return eta * self.a[i] + (1 - eta) * self.b[i]
-
-    def bends(self) -> Array:
-        """The η at which one line takes over from another."""
-        return self._slopes / (self._slopes - 1)

@@ -122,7 +122,10 @@ class Table:
             seeds = np.union1d(grids.decimals(size), marks[marks < size])
             t = grids.straighten(self._both_signs, seeds, _sag_allowed)
             t = np.union1d(t, _BEYOND_FAR) if size == FAR else t
-            self._grids[size] = grids.mirrored(t), self.phi.jumps(-size, size)
+            found = breaks.describe(
+                self.phi.unchecked, self.phi.kinks(-size, size), self.scale
+            )
+            self._grids[size] = grids.mirrored(t), [b for b in found if b.is_jump]
         return self._grids[size]
 
 

@@ -112,7 +112,8 @@ def of_scores(
 
     def track(ends: Ends, **is_open: bool) -> list[Track]:
         # A vertex at zero keeps the digits of the scores near it, on a long track.
-        t = np.unique(np.clip([*ends, np.clip(0, *ends)], -HUGE, HUGE))
+        low, high = max(ends[0], -HUGE), min(ends[1], HUGE)
+        t = sorted({low, high, 0.0} if low < 0 < high else {low, high})
         scores = np.array([t, t])
         return [Track(scores, **is_open) if ends[0] < ends[1] else Track(scores)]
 

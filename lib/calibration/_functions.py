@@ -127,7 +127,5 @@ def calibration_function(
     if sense == "pseudo" or problem.inner == problem.outer:
         result[asked] = delta(Point(problem, problem.outer))
     else:
-        just_past = [threshold.past for threshold in _norms.thresholds(problem)]
-        radii = np.union1d(_norms.to_try(problem), just_past)
-        result[asked] = _norms.least(lambda r: delta(Point(problem, r)), radii)
+        result[asked] = _norms.infimum(problem, lambda r: delta(Point(problem, r)))
     return problem.table.scale * result

@@ -20,6 +20,7 @@ from ._problem import Problem
 
 _EVEN_NORMS = 33
 _MOST_REFINEMENTS = 300
+_LEAST_STEP = 1e-18  # floats go on towards 0, but this is where bisection would stop
 
 
 class Threshold(NamedTuple):
@@ -31,18 +32,21 @@ class Threshold(NamedTuple):
 
 def thresholds(problem: Problem) -> list[Threshold]:
     """The norms at which a region comes into reach."""
-    a, b, found = problem.inner, problem.outer, set()
+    a, b = problem.inner, problem.outer
     missing = problem.regions(b).keys() - problem.regions(a).keys()
-    while missing:
-        name = min(missing)
+    return sorted({_threshold(problem, name) for name in missing})
 
-        def in_reach(r: Array, name: str = name) -> np.ndarray:
-            return np.array(name in problem.regions(float(r)))
 
-        at, past = map(float, grids.bisect(in_reach, a, b))
-        found.add(Threshold(at, past))
-        missing -= problem.regions(past).keys() - problem.regions(at).keys()
-    return sorted(found)
+def _threshold(problem: Problem, region: str) -> Threshold:
+    def in_reach(radius: Array | float) -> np.ndarray:
+        return np.array(region in problem.regions(float(radius)))
+
+    # The usual one is where the ball lets go of the origin, so that is tried first.
+    gamma = problem.gamma
+    usual = Threshold(gamma, gamma + max(float(np.spacing(gamma)), _LEAST_STEP))
+    if in_reach(usual.past) and not in_reach(usual.at):
+        return usual
+    return Threshold(*map(float, grids.bisect(in_reach, problem.inner, problem.outer)))
 
 
 def _ends(problem: Problem, radius: float) -> Array:
@@ -77,6 +81,14 @@ def to_try(problem: Problem) -> Array:
     return np.union1d(np.linspace(a, b, _EVEN_NORMS), beside.clip(a, b))
 
 
+def infimum(problem: Problem, value: Callable[[float], Array]) -> Array:
+    """The infimum of each entry of value(r) over the norms, limits included."""
+    limits = [value(threshold.past) for threshold in thresholds(problem)]
+    if any((limit <= ZERO).all() for limit in limits):  # the usual case
+        return np.min(limits, axis=0)
+    return np.min([least(value, to_try(problem)), *limits], axis=0)
+
+
 def least(
     value: Callable[[float], Array],
     radii: Array,
@@ -84,7 +96,6 @@ def least(
 ) -> Array:
     """Minimise each entry of value(r), halving the gaps next to its best norm."""
     known: dict[float, Array] = {}
-    # The greatest norm comes first: what is learnt there serves all the others.
     todo = [r for r in radii.tolist()[::-1] if allowed(r)]
     budget = len(todo) + _MOST_REFINEMENTS
     while todo and len(known) < budget:

@@ -59,14 +59,16 @@ class Point:
     ) -> None:
         self.problem, self.radius, table = problem, radius, problem.table
         regions = problem.regions(radius)
-        # A norm that the reader gave is a decimal, and so are the ends of its reach.
-        if in_decimals and radius in (problem.inner, problem.outer):
-            for tracks in regions.values():
-                tracks[:] = [track.read(self._as_decimals) for track in tracks]
-
         every = np.hstack([t.vertices for tracks in regions.values() for t in tracks])
         self.lowest, self.highest = float(every.min()), float(every.max())
         self.horizon = table.horizon(max(-self.lowest, self.highest))
+        # A norm that the reader gave is a decimal, and so are the ends of its reach.
+        # That matters only where an end meets a jump.
+        is_given = radius in (problem.inner, problem.outer)
+        if in_decimals and is_given and table.jumps(self.horizon):
+            self.horizon = max(self.horizon, float(self._as_decimals(self.horizon)))
+            for tracks in regions.values():
+                tracks[:] = [track.read(self._as_decimals) for track in tracks]
         self.options = options.tabulate(table, regions, self.horizon, problem.gamma)
         if np.size(focus):
             options.polish(table, self.options, self.horizon, np.array(focus, float))
@@ -75,7 +77,7 @@ class Point:
             for name, found in self.options.items()
         }
 
-    def _as_decimals(self, scores: Array) -> Array:
+    def _as_decimals(self, scores: ArrayLike) -> Array:
         return grids.as_decimals(scores, self.problem.gamma)
 
     def minimum(self, eta: ArrayLike) -> Array:
@@ -110,7 +112,7 @@ class Point:
         one, and so is least at an end.
         """
         a, b = np.hstack([[least.a, least.b] for least in self.least.values()])
-        return np.union1d(Envelope(a, b).bends(), [0, 0.5, 1])
+        return np.union1d(Envelope(a, b).bends, [0, 0.5, 1])
 
     def delta(self, eps: Array) -> Array:
         """The calibration function (6) at this point, for 0 < ε ≤ 1.

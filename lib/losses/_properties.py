@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -47,11 +48,16 @@ class _Values(NamedTuple):
     noise: Array
 
 
+@lru_cache(maxsize=4)
+def _grid(limit: float) -> Array:
+    near = grids.decimals(min(limit, _NEAR), per_unit=1000, even_up_to=_NEAR)
+    return np.union1d(near, np.geomspace(near[-1], limit, 1000))
+
+
 def _tabulate(phi: Profile, limit: float, kinks: Array) -> _Values:
     """φ on a symmetric grid, as far out as it is finite."""
     around_kinks = np.abs(np.add.outer(kinks, [-ACCURACY, 0, ACCURACY])).ravel()
-    near = grids.decimals(min(limit, _NEAR), per_unit=1000, even_up_to=_NEAR)
-    t = np.union1d(np.r_[near, around_kinks], np.geomspace(near[-1], limit, 1000))
+    t = np.union1d(_grid(limit), around_kinks) if len(kinks) else _grid(limit)
     t = t[t <= limit]
     phi(grids.mirrored(t[t <= 1]))  # far out NaN is overflow, but here it is a fault
     right, left = phi.unchecked(np.array([t, -t]))
