@@ -152,6 +152,25 @@ def test_the_bound_for_phi2_on_segments_is_linear():
     np.testing.assert_allclose(bound, excess / (1 - 0.1 / 0.109), atol=1e-6)
 
 
+def test_the_bound_allows_for_the_targets_own_gap():
+    # No classifier is robust at both points. The target bounds itself with no slack.
+    P = Sample([[1, 0], [0, 1]], [1, 1], weights=[0.8, 0.2])
+    target = losses.adversarial_zero_one(gamma=0.8)
+    assert consistency.minimizability_gap(target, P) == pytest.approx(0.2)
+    bound = consistency.excess_bound(target, P, [0, 0.1, 0.5])
+    np.testing.assert_allclose(bound, [0, 0.1, 0.5], atol=1e-6)
+
+
+def test_the_bound_at_a_corner_of_delta_that_is_not_a_short_decimal():
+    # The score 0 is best until η = 2/3, so δ(ε) = max(0, 3ε - 2).
+    phi, excess = (
+        losses.piecewise_linear([-1, 0, 1], [3, 1, 0]),
+        np.array([0, 1e-4, 0.3]),
+    )
+    bound = consistency.excess_bound(phi, Sample([[1, 0]], [1]), excess, gamma=0)
+    np.testing.assert_allclose(bound, (2 + excess) / 3, atol=2e-5)
+
+
 def test_the_bound_at_gamma_zero_for_a_narrow_margin_loss():
     # The loss is 0 from margin 1e-3 on, so the bound is the identity plus its gap.
     P, phi = (

@@ -100,6 +100,22 @@ def test_the_worst_norm_may_be_inside_the_range():
     np.testing.assert_allclose(at((0.4, 0.85)), each.min(axis=0), atol=1e-6)
 
 
+def test_a_worst_norm_between_two_of_the_grid_is_closed_in_on():
+    class Leaning(hypotheses.HypothesisSet):
+        """Both signs reach farther with the norm, but not at the same pace."""
+
+        def regions(self, radius, gamma):
+            lead = 0.3 + 0.9 * np.hypot(radius - 0.637, 0.01)
+            return hypotheses.Reach((-1 - radius, 0), None, (0, 1 + radius + lead))
+
+    def phi(t):  # at η = 1 a negative score costs the lead, or more
+        return np.maximum(4 - np.abs(t), 0)
+
+    options = {"gamma": 0.1, "sense": "uniform", "eta": 1}
+    delta = calibration_function(phi, Leaning(), 1, **options)
+    assert delta == pytest.approx(0.3 + 0.9 * 0.01, abs=1e-6)
+
+
 def test_fixed_eta_has_the_three_cases_of_lemma_29():
     phi, H = losses.rho_margin(rho=0.5), hypotheses.relu_link(G=2)
     delta = calibration_function(

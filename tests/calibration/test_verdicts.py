@@ -143,15 +143,23 @@ def test_a_shell_avoids_the_limit():
     assert answer(PAPER["ramp"], LINEAR, sense="uniform", radii=(0.8001, 1)) is True
 
 
-def test_a_failure_in_a_narrow_range_of_norms_is_found():
-    # The dip at -0.5 is outdone as soon as the scores reach 0.505.
+@pytest.mark.parametrize("at", [0.42, 0.5, 0.673])
+@pytest.mark.parametrize(
+    ("H", "norm_of"),
+    [
+        (LINEAR, lambda score: score),
+        (hypotheses.generalized_linear(np.sinh, G=0), np.arcsinh),
+    ],
+)
+def test_a_failure_in_a_narrow_range_of_norms_is_found(at, H, norm_of):
+    # The dip at -at is outdone as soon as the scores reach at + 0.005.
     phi = losses.piecewise_linear(
-        [-0.502, -0.5, -0.498, 0, 0.498, 0.5, 0.502, 0.506],
+        [-at - 0.002, -at, -at + 0.002, 0, at - 0.002, at, at + 0.002, at + 0.006],
         [1, 0.6, 1, 1, 0.6, 0.7, 0.6, 0],
     )
-    assert answer(phi, LINEAR) is True
-    verdict = check(phi, LINEAR, gamma=0.1, sense="pointwise")
-    assert 0.498 < verdict.witness.norm < 0.506
+    assert answer(phi, H) is True
+    verdict = check(phi, H, gamma=0.1, sense="pointwise")
+    assert norm_of(at - 0.002) < verdict.witness.norm < norm_of(at + 0.006)
 
 
 @pytest.mark.parametrize(
