@@ -12,7 +12,7 @@ import numpy as np
 from .. import losses
 from .._numerics import options
 from .._numerics.fading import fades
-from .._numerics.tolerances import ACCURACY, CLEAR, LAST_DIGITS, ROUNDING, ZERO
+from .._numerics.tolerances import ACCURACY, CLEAR, ROUNDING, ZERO
 from .._support.checks import Array
 from ._point import Point
 from ._witness import Duel, Entry
@@ -95,15 +95,17 @@ def has_merged(point: Point, region: str, slack: float = ROUNDING) -> bool:
 def _loses_narrowly(duel: Duel) -> bool:
     """Whether in exact arithmetic the bad classifier loses by more than its errors.
 
-    A value can only be in error relative to its own size. So 1e-14 against 0 is a
-    difference, even though ½ + 1e-14 against ½ is not.
+    A value can only be in error relative to its own size. So 1e-13 against 0 is a
+    difference, even though ½ + 1e-13 against ½ is not.
     """
     bad, best = _recomputed(duel, duel.bad), _recomputed(duel, duel.strongest)
     sizes = [
         max(x, y) if x != y else Fraction(0) for x, y in zip(bad, best, strict=True)
     ]
     scale = duel.point.problem.table.scale
-    error = 2 * ZERO * _risk(duel, sizes) + LAST_DIGITS * scale
+    # Parameters that agree to their last digits, as ρ = 0.1 + 0.2 and γ = 0.3 do, are
+    # meant to be equal. So a difference below ROUNDING is no difference.
+    error = 2 * ZERO * _risk(duel, sizes) + ROUNDING * scale
     return _risk(duel, bad) - _risk(duel, best) > error
 
 

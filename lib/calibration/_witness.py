@@ -47,7 +47,7 @@ class Duel:
 def duel(point: Point, eta: float, region: str) -> Duel:
     """The best classifier of `region` at η, beside the best of the other regions."""
     others = [name for name in point.least if name != region][::-1]
-    rival = min(others, key=lambda name: point.least[name](eta) // ROUNDING)
+    rival = min(others, key=lambda name: point.least[name](eta).round(14))
     return Duel(
         point,
         eta,
