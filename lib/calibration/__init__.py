@@ -8,14 +8,17 @@ Values are good to 1e-6 times the size of the loss near zero. An infinite range 
 scores is searched until the loss is constant or overflows, and at most to 1e100, so a
 tail as slow as 1 / log t is cut short. A range of norms is searched from a grid of 33,
 the norms at which the reach meets a kink of the loss, and bisection around the worst.
+
+For a piecewise-linear loss, `prove` answers at one norm with no rounding at all.
 """
 
 # To read the engine: `_problem` states a question, `_point` answers it at one norm,
 # `_norms` over many, and `_check` turns the answer into a verdict. `_witness` and
-# `_evidence` back a "no".
+# `_evidence` back a "no". `_proof` is a second, exact engine, and the shorter read.
 
 from ._check import check
 from ._functions import calibration_function, inner_risk, minimal_inner_risk
+from ._proof import Proof, prove
 from ._verdict import Verdict, Witness
 
 __all__ = [
@@ -25,4 +28,6 @@ __all__ = [
     "check",
     "Verdict",
     "Witness",
+    "prove",
+    "Proof",
 ]

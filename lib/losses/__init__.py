@@ -15,7 +15,10 @@ from ._catalogue import (
     sigmoid,
     zero_one,
 )
+from ._exact import Polyline as Polyline
+from ._exact import fraction as fraction
 from ._margin import Loss
+from ._polylines import polyline as polyline
 from ._properties import Properties, properties
 from ._supremum import AnyLoss as AnyLoss
 from ._supremum import SupremumLoss, adversarial_zero_one, supremum

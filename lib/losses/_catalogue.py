@@ -5,14 +5,16 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit
 
 from .._support import checks
 from .._support.checks import Array
+from ._exact import fraction, standing_for
 from ._margin import KnownLoss, Loss
 
-# Named functions and `partial`, rather than lambdas, let a loss be pickled.
+# Named functions and `partial`, rather than lambdas, let a loss be pickled. Each
+# parameter remembers the exact number that it was given as, for `calibration.prove`.
 
 
 def _hinge(u: Array) -> Array:
@@ -39,7 +41,7 @@ def _shifted(
     name: str, shape: Callable[[Array], Array], shift: float, *kinks: float
 ) -> Loss:
     """The loss t ↦ shape(shift - t), given its kinks at shift 0."""
-    shift = checks.number(shift, "shift")
+    shift = standing_for(shift, checks.number(shift, "shift"))
     return KnownLoss(
         partial(_of_shortfall, shape, shift),
         f"{name} (shift {shift:g})" if shift else name,
@@ -82,13 +84,19 @@ def rho_margin(*, rho: float) -> Loss:
     >>> rho_margin(rho=0.5)([-1, 0.25, 1])
     array([1. , 0.5, 0. ])
     """
-    rho = checks.number(rho, "rho", low=0, strict=True)
+    rho = standing_for(rho, checks.number(rho, "rho", low=0, strict=True))
     return KnownLoss(partial(_rho_margin, rho), f"ρ-margin (ρ = {rho:g})", [0, rho])
 
 
 def zero_one() -> Loss:
     """The 0/1 loss: 1 where t ≤ 0, and 0 elsewhere."""
     return KnownLoss(partial(np.greater_equal, 0), "0/1", [0])
+
+
+def _in_order(numbers: ArrayLike, order: NDArray[np.intp]) -> tuple[float, ...]:
+    # A list may mix types of number, and no one dtype would keep them all exact.
+    given = np.asarray(numbers, dtype=None if hasattr(numbers, "dtype") else object)
+    return tuple(standing_for(x, float(x)) for x in given[order])
 
 
 def piecewise_linear(knots: ArrayLike, values: ArrayLike) -> Loss:
@@ -108,7 +116,9 @@ def piecewise_linear(knots: ArrayLike, values: ArrayLike) -> Loss:
         raise ValueError(
             f"knots must be distinct, not {t.tolist()}; write a jump as a function"
         )
-    function = partial(np.interp, xp=t[order], fp=v[order])
+    function = partial(
+        np.interp, xp=_in_order(knots, order), fp=_in_order(values, order)
+    )
     return KnownLoss(function, "piecewise linear", t.tolist())
 
 
@@ -121,10 +131,12 @@ def paper_surrogates(*, gamma: float = 0.1) -> dict[str, Loss]:
     >>> list(paper_surrogates(gamma=0.1))
     ['hinge', 'ramp', 'sigmoid', 'logistic', 'phi1', 'phi2']
     """
-    gamma = checks.number(gamma, "gamma", low=0, high=1)
+    rounded, exact = checks.number(gamma, "gamma", low=0, high=1), fraction(gamma)
+    half = standing_for(exact / 2, rounded / 2)
+    rho = standing_for((1 + 99 * exact) / 100, (1 + 99 * rounded) / 100)
     shifted = {f.__name__: f(shift=0.2) for f in (hinge, ramp, sigmoid, logistic)}
-    phi1 = _shifted("", partial(np.maximum, 0), gamma / 2, 0)
-    phi2 = rho_margin(rho=(1 + 99 * gamma) / 100)
+    phi1 = _shifted("", partial(np.maximum, 0), half, 0)
+    phi2 = rho_margin(rho=rho)
     return shifted | {
         "phi1": replace(phi1, name="φ₁"),
         "phi2": replace(phi2, name="φ₂"),

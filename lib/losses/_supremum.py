@@ -10,6 +10,7 @@ from .._support import checks
 from .._support.checks import Array
 from .._support.memory import one_call, remembered
 from ._catalogue import zero_one
+from ._exact import standing_for
 from ._margin import KnownLoss, Loss, profile
 from ._properties import first_rise
 
@@ -42,7 +43,7 @@ def supremum(phi: Loss | Callable, *, gamma: float) -> SupremumLoss:
     >>> supremum(Loss(lambda t: max(0, 1 - t), "hinge"), gamma=0.1)
     SupremumLoss(phi=Loss('hinge'), gamma=0.1)
     """
-    gamma = checks.number(gamma, "gamma", low=0)
+    gamma = standing_for(gamma, checks.number(gamma, "gamma", low=0))
     loss = as_loss(phi)
     if isinstance(loss, SupremumLoss):
         raise TypeError(f"phi is already the {loss.name}; pass its margin loss, .phi")

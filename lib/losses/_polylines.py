@@ -1,0 +1,45 @@
+"""The exact form of each built-in loss that is piecewise linear.
+
+It is read from the loss's own function, a `partial` that holds the parameters. So it
+cannot drift from that function, and a pickle of any version has it.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from ._catalogue import _hinge, _of_shortfall, _ramp, _rho_margin
+from ._exact import Polyline
+from ._margin import KnownLoss, Loss
+from ._supremum import _less_gamma
+
+
+def polyline(phi: object) -> Polyline | None:
+    """φ in exact numbers, or None unless it is known to be a polyline."""
+    if type(phi) is Loss:  # it may be a built-in loss under another name
+        return polyline(phi.function)
+    if not isinstance(phi, KnownLoss) or not isinstance(phi.function, partial):
+        return None
+    formula, arguments = phi.function.func, phi.function.args
+    if formula is np.interp:
+        points = phi.function.keywords
+        return Polyline.through(points["xp"], points["fp"])
+    if formula is _rho_margin:
+        return Polyline.through([0, *arguments], [1, 0])
+    if formula is _of_shortfall:
+        unshifted = _at_shift_zero(arguments[0])
+    elif formula is _less_gamma:
+        unshifted = polyline(arguments[0])
+    else:
+        return None
+    return unshifted.shifted(arguments[1]) if unshifted else None
+
+
+def _at_shift_zero(shape: object) -> Polyline | None:
+    if shape is _hinge:
+        return Polyline.through([1], [0], first_slope=-1)
+    if shape is _ramp:
+        return Polyline.through([-1, 1], [1, 0])
+    if isinstance(shape, partial) and shape.func is np.maximum:  # φ₁
+        return Polyline.through([0], [0], first_slope=-1)
+    return None
