@@ -1,4 +1,9 @@
-"""Risks, calibration functions and verdicts for adversarial surrogate losses."""
+"""Risks, calibration functions and verdicts for adversarial surrogate losses.
+
+To read the source, start with the nouns: `losses`, `classifiers`, `hypotheses` and
+`distributions`. Then read `risks`, `calibration` and `consistency`. These follow the
+paper. A package whose name starts with an underscore is machinery beneath them.
+"""
 
 from ._support.released import forward_old_modules as _forward_old_modules
 

@@ -19,6 +19,7 @@ Function = Callable[[Array], Array]
 _THREE_DIGITS = np.geomspace(100, 1000, 231).round()  # in steps of about 1%
 _DECADES = 10 ** np.arange(np.log10(FAR))
 _GROWING = np.unique(np.outer(_DECADES, _THREE_DIGITS) / 100)
+_SHORT = 10  # a decimal with more places than this was not typed
 _LENS = np.arange(-32, 33) / 32
 
 
@@ -101,7 +102,7 @@ def as_decimals(t: ArrayLike, exact: float = 0.0) -> Array:
     """
     t = np.asarray(t, dtype=float)
     result, error = t, LAST_DIGITS * np.maximum(np.abs(t), 1)
-    for tidy in (t.round(10), np.copysign(exact, t)):
+    for tidy in (t.round(_SHORT), np.copysign(exact, t)):
         result = np.where(np.abs(tidy - t) <= error, tidy, result)
     return result + 0.0
 

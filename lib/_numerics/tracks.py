@@ -67,7 +67,7 @@ class Track:
         return inside
 
     def matches(self, pairs: Array, slack: float) -> np.ndarray:
-        """For each pair: has the track one that is no lower below or higher above?"""
+        """For each pair: has the track one with a low as great and a high as small?"""
         low, high = self.vertices
         wanted = pairs[0] - slack * (1 + np.abs(pairs[0]))
         least_high = _partner(wanted, low, high)
@@ -91,6 +91,17 @@ class Track:
 
 
 Regions = dict[str, list[Track]]
+
+
+def vertices_of(regions: Regions) -> Array:
+    """The vertices of every track, in columns."""
+    return np.hstack([track.vertices for found in regions.values() for track in found])
+
+
+def extremes(regions: Regions) -> Ends:
+    """The least and the greatest number in any pair."""
+    every = vertices_of(regions)
+    return float(every.min()), float(every.max())
 
 
 def _partner(x: Array, xs: Array, ys: Array) -> Array:

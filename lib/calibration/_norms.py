@@ -12,14 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
-from .._numerics import grids
-from .._numerics.tolerances import ACCURACY, FIT, RESOLUTION, ROUNDING, ZERO
+from .._numerics import grids, tracks
+from .._numerics.tolerances import ACCURACY, CLEAR, FIT, RESOLUTION, ROUNDING, ZERO
 from .._support.checks import Array
 from .._support.progress import track
 from ._problem import Problem
 
 _EVEN_NORMS = 33
 _MOST_REFINEMENTS = 300
+_SHALLOW = RESOLUTION / 5  # such a dip leaves room for the error of the grid of scores
 _LEAST_STEP = 1e-18  # floats go on towards 0, but this is where bisection would stop
 
 
@@ -49,42 +50,45 @@ def _threshold(problem: Problem, region: str) -> Threshold:
     return Threshold(*map(float, grids.bisect(in_reach, problem.inner, problem.outer)))
 
 
-def _ends(problem: Problem, radius: float) -> Array:
-    """The least and the greatest of both members of a pair, at this norm."""
-    regions = problem.regions(radius).values()
-    pairs = np.hstack([track.vertices for tracks in regions for track in tracks])
-    return np.r_[pairs.min(axis=1), pairs.max(axis=1)]
-
-
-def landmarks(problem: Problem) -> Array:
+def landmarks(problem: Problem) -> list[float]:
     """The norms at which an end of the reach meets a kink, or its negative."""
     a, b, table = problem.inner, problem.outer, problem.table
-    first, last = _ends(problem, a), _ends(problem, b)
+
+    def ends(radius: float) -> Array:
+        """The least low and the greatest high; then the least high and greatest low.
+
+        For a plain loss low and high are both the score, so two numbers say it all.
+        """
+        low, high = tracks.vertices_of(problem.regions(radius))
+        four = np.array([low.min(), high.max(), high.min(), low.max()])
+        return four if problem.sees_the_ball else four[:2]
+
+    def norm_at_which(end: int, score: float) -> float:
+        return brentq(lambda r: ends(r)[end] - score, a, b, xtol=FIT)
+
+    first, last = ends(a), ends(b)
     kinks = table.kinks(table.horizon(np.abs(last).max()))
-    # For a plain loss both members are the score, and one of them will do.
-    followed = range(4) if problem.sees_the_ball else (0, 2)
-    return np.array(
-        [
-            brentq(lambda r, i=i, t=t: _ends(problem, r)[i] - t, a, b, xtol=FIT)
-            for i in followed
-            for t in np.union1d(-kinks, kinks)
-            if min(first[i], last[i]) < t < max(first[i], last[i])
-        ]
-    )
+    return [
+        norm_at_which(end, score)
+        for end in range(len(last))
+        for score in np.union1d(-kinks, kinks)
+        if min(first[end], last[end]) < score < max(first[end], last[end])
+    ]
 
 
 def to_try(problem: Problem) -> Array:
     """An even grid of norms, and both sides of every landmark."""
     a, b = problem.inner, problem.outer
-    marks = np.unique(landmarks(problem).round(11))
+    marks = np.sort(landmarks(problem))
+    marks = marks[np.diff(marks, prepend=-1) > CLEAR]  # both signs may meet at once
     beside = np.add.outer(marks, [-ACCURACY, ACCURACY]).ravel()
     return np.union1d(np.linspace(a, b, _EVEN_NORMS), beside.clip(a, b))
 
 
 def infimum(problem: Problem, value: Callable[[float], Array]) -> Array:
-    """The infimum of each entry of value(r) over the norms, limits included."""
+    """Each entry's `least` over the norms, or its limit at a threshold if lower."""
     limits = [value(threshold.past) for threshold in thresholds(problem)]
-    if any((limit <= ZERO).all() for limit in limits):  # the usual case
+    if any((limit <= ZERO).all() for limit in limits):  # as for linear models
         return np.min(limits, axis=0)
     return np.min([least(value, to_try(problem)), *limits], axis=0)
 
@@ -94,7 +98,7 @@ def least(
     radii: Array,
     allowed: Callable[[float], bool] = lambda r: True,
 ) -> Array:
-    """Minimise each entry of value(r), halving the gaps next to its best norm."""
+    """Minimise each entry of value(r), halving the cells next to its best norm."""
     known: dict[float, Array] = {}
     todo = [r for r in radii.tolist()[::-1] if allowed(r)]
     budget = len(todo) + _MOST_REFINEMENTS
@@ -108,7 +112,7 @@ def least(
 
 
 def _refinements(known: dict[float, Array]) -> list[float]:
-    """The middles of the gaps that could hide a lower value than the least so far."""
+    """The middles of the cells that could hide a lower value than the least so far."""
     norms = np.array(sorted(known))
     values = np.array([known[r] for r in norms])
     values = values[:, np.isfinite(values.min(axis=0))]
@@ -117,7 +121,7 @@ def _refinements(known: dict[float, Array]) -> list[float]:
     sides = np.clip([best - 1, best + 1], 0, len(norms) - 1)
     # A dip between two norms is about as deep as the rise to a neighbour.
     depth = np.nan_to_num(values[sides, entries] - lowest, posinf=0).max(axis=0)
-    matters = (depth > np.minimum(RESOLUTION / 5, lowest / 4)) & (lowest > ZERO)
+    matters = (depth > np.minimum(_SHALLOW, lowest / 4)) & (lowest > ZERO)
     can_be_halved = np.abs(norms[sides] - norms[best]) > ROUNDING
     middles = (norms[sides] + norms[best]) / 2
     return np.unique(middles[matters & can_be_halved]).tolist()

@@ -8,15 +8,17 @@ All the classifiers of a region have the same adversarial inner risk. So to find
 cheapest way of being bad, which is δ, it is enough to compare the three envelopes.
 """
 
+from functools import partial
 from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._numerics import grids, options
+from .._numerics import grids, options, tracks
 from .._numerics.hulls import Envelope
 from .._numerics.tolerances import LAST_DIGITS
+from .._numerics.tracks import Regions
 from .._support.checks import Array
 from ._problem import Problem
 
@@ -44,6 +46,8 @@ class Point:
 
     Attributes
     ----------
+    horizon : float
+        The largest score at which φ is evaluated; see `Table.horizon`.
     options : dict
         For each region in reach, the classifiers tried, with their losses a and b.
     least : dict
@@ -59,16 +63,11 @@ class Point:
     ) -> None:
         self.problem, self.radius, table = problem, radius, problem.table
         regions = problem.regions(radius)
-        every = np.hstack([t.vertices for tracks in regions.values() for t in tracks])
-        self.lowest, self.highest = float(every.min()), float(every.max())
+        self.lowest, self.highest = tracks.extremes(regions)
         self.horizon = table.horizon(max(-self.lowest, self.highest))
-        # A norm that the reader gave is a decimal, and so are the ends of its reach.
-        # That matters only where an end meets a jump.
-        is_given = radius in (problem.inner, problem.outer)
-        if in_decimals and is_given and table.jumps(self.horizon):
-            self.horizon = max(self.horizon, float(self._as_decimals(self.horizon)))
-            for tracks in regions.values():
-                tracks[:] = [track.read(self._as_decimals) for track in tracks]
+        if in_decimals and self.may_end_on_a_jump:
+            regions = self._in_decimals(regions)
+
         self.options = options.tabulate(table, regions, self.horizon, problem.gamma)
         if np.size(focus):
             options.polish(table, self.options, self.horizon, np.array(focus, float))
@@ -77,8 +76,21 @@ class Point:
             for name, found in self.options.items()
         }
 
-    def _as_decimals(self, scores: ArrayLike) -> Array:
-        return grids.as_decimals(scores, self.problem.gamma)
+    @property
+    def may_end_on_a_jump(self) -> bool:
+        """Whether it matters how an end of the reach, such as 1 - 0.7, was rounded.
+
+        It does if the loss jumps and the reader gave this norm. The norms in between
+        form a continuum, in which either side of a jump is met.
+        """
+        is_given = self.radius in (self.problem.inner, self.problem.outer)
+        return is_given and bool(self.problem.table.jumps(self.horizon))
+
+    def _in_decimals(self, regions: Regions) -> Regions:
+        """The reach as it would be if the reader's decimals were exact."""
+        read = partial(grids.as_decimals, exact=self.problem.gamma)
+        self.horizon = max(self.horizon, float(read(self.horizon)))
+        return {name: [t.read(read) for t in found] for name, found in regions.items()}
 
     def minimum(self, eta: ArrayLike) -> Array:
         """The minimal inner risk C*(x, η)."""
@@ -126,9 +138,10 @@ class Point:
         for worse, better in permutations(self.least, 2):
             # `worse` errs more than `better` by the line η a + (1 - η) b.
             a, b = np.subtract(ERRORS[worse], ERRORS[better])
-            if max(a, b) < 1:  # which is never positive
+            if max(a, b) < 1:  # each is -1, 0 or 1, so it never errs more
                 continue
-            edge, excess = (eps - b) / (a - b), excesses[worse].surrogate
+            edge = (eps - b) / (a - b)  # where that line equals ε
+            excess = excesses[worse].surrogate
             if a == 1:  # the interval is [edge, 1]
                 from_here_on = np.minimum.accumulate(excess[::-1])[::-1]
                 at_a_corner = from_here_on[np.searchsorted(corners, edge)]
