@@ -2,11 +2,16 @@
 PYTHON ?= python3
 RUN := .venv/bin/python
 
-.PHONY: book test adapt lab homework bench lint measure binder clean
+.PHONY: book pdf test adapt lab homework bench lint measure binder clean
 
 # Execute every chapter and write _build/html.
 book: .venv/book.installed
 	$(RUN) -m booktools.build
+
+# Print the book, which is built first unless it is up to date, to
+# _build/html/book.pdf, and link it from the site. Needs Chromium 131 or later.
+pdf: .venv/book.installed .venv/pdf.installed
+	$(RUN) -m booktools.pdf
 
 # Test lib and the book, which is built first unless it is up to date. The two
 # workers' idle threads must not spin. ARGS=-n0 runs the tests in one process.

@@ -14,6 +14,7 @@ PARTS = [
     "formulas",
     "execution",
     "downloads",
+    "pdf",
     "repository",
 ]
 
@@ -30,6 +31,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
 def _add_style(app: Sphinx) -> None:
     app.config.html_static_path.append(str(Path(__file__).with_name("static")))
     app.add_css_file("book.css", priority=900)
+    app.add_css_file("print.css", priority=950)
+    app.add_js_file("print.js")
 
 
 def _hide_constructor(

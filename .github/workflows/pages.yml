@@ -21,7 +21,9 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - run: make book
+      # The PDF is set in these fonts, by the runner's own Chromium.
+      - run: sudo apt-get update && sudo apt-get install -y fonts-dejavu-core fonts-liberation
+      - run: make book pdf
         env:
           BOOK_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-pages-artifact@v5
