@@ -54,8 +54,8 @@ class Candidate(NamedTuple):
 class ExactWitness:
     """A `Witness` whose numbers are fractions.
 
-    Its surrogate excess is exactly 0. If `limit` is not None, that is the excess of
-    `scores`, which the classifiers of `region` approach but do not reach.
+    Its surrogate excess is exactly 0, and its `limit` is None: at one norm, a failure
+    is always that of some classifier.
     """
 
     eps: Fraction
@@ -66,8 +66,8 @@ class ExactWitness:
     best_scores: tuple[Fraction, Fraction]
     surrogate_excess: Fraction
     adversarial_excess: Fraction
-    limit: str | None
     working: tuple[str, ...] = field(compare=False)
+    limit: None = None
 
     def __repr__(self) -> str:
         return wrapped(*self.working)

@@ -44,7 +44,11 @@ def _plainness(f: Candidate) -> tuple[bool, Fraction, Fraction]:
 def plainest(
     claim: Claim, found: Sequence[Candidate], failures: Sequence[Failure]
 ) -> ExactWitness:
-    """The failure that is easiest to check, beside the best of the other regions."""
+    """The failure that is easiest to check, beside the best of the other regions.
+
+    It is never a limit. The scores at an open end also belong to an undecided f, which
+    fails too; or, for γ = 0, to f = 0, which fails at η or at 1 - η.
+    """
 
     def effort(failure: Failure) -> tuple:
         f, eta, _ = failure
@@ -71,7 +75,6 @@ def plainest(
         best_scores=best.scores,
         surrogate_excess=Fraction(0),
         adversarial_excess=eps,
-        limit=f"f(x) tends to {bad.scores[0]}" if bad.is_limit else None,
         working=working,
     )
 

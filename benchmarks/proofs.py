@@ -1,0 +1,117 @@
+"""Time `prove`, and set it against `check` on random piecewise-linear losses.
+
+The two share no numerics, so each tests the other. Knots, values, γ and norms are drawn
+from coarse decimal grids, on which exact ties are common: a knot on the edge of the
+band, a flat piece, a norm equal to γ. `draw(i)` repeats case i.
+
+    python benchmarks/proofs.py [N]
+"""
+
+import argparse
+import random
+import time
+from collections import Counter
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from lib import calibration, hypotheses, losses
+
+EPS = [0.001, 0.1, 0.3, 0.5, 0.7, 1]
+ACCURACY = 1e-6  # what `calibration_function` promises, for a loss of size 1
+
+
+@dataclass(frozen=True)
+class Case:
+    """A question that both engines can answer."""
+
+    knots: list[float]
+    values: list[float]
+    supremum: bool
+    H: hypotheses.HypothesisSet
+    gamma: float
+    radius: float
+
+    def loss(self) -> losses.AnyLoss:
+        phi = losses.piecewise_linear(self.knots, self.values)
+        return losses.supremum(phi, gamma=self.gamma) if self.supremum else phi
+
+    def prove(self) -> calibration.Proof:
+        return calibration.prove(
+            self.loss(), self.H, gamma=self.gamma, radius=self.radius
+        )
+
+
+def draw(seed: int) -> Case:
+    """A loss of one to ten knots, with a set, an adversary and a norm."""
+    rng = random.Random(seed)
+    unit, levels = rng.choice([10, 10, 20, 1000]), rng.choice([2, 4, 10, 1000])
+    # Few losses that bend left of zero are calibrated, so half do not.
+    first = rng.choice([-3 * unit // 2, 0])
+    knots = sorted(rng.sample(range(first, 3 * unit // 2), rng.randint(1, 10)))
+    values = [rng.randint(0, 2 * levels) / levels for _ in knots]
+    is_monotone = rng.random() < 0.75
+    network = hypotheses.relu_network(Lambda=rng.choice([0.5, 1, 3, inf]))
+    gamma = rng.choice([0, 0.1, 0.1, 0.25, 0.5, rng.randrange(unit) / unit])
+    return Case(
+        knots=[knot / unit for knot in knots],
+        values=sorted(values, reverse=True) if is_monotone else values,
+        supremum=is_monotone and rng.random() < 0.5,
+        H=rng.choice([hypotheses.linear()] * 2 + [network, hypotheses.measurable()]),
+        gamma=gamma,
+        radius=rng.choice([1, 1, 1, 1, 2, 0.6, gamma, rng.randrange(unit) / unit]),
+    )
+
+
+def cross_check(case: Case) -> str:
+    """How the numerical verdict and δ compare with the exact ones."""
+    proof, loss, radii = case.prove(), case.loss(), (case.radius, case.radius)
+    verdict = calibration.check(
+        loss, case.H, gamma=case.gamma, sense="uniform", radii=radii
+    )
+    delta = calibration.calibration_function(
+        loss, case.H, EPS, gamma=case.gamma, sense="uniform", radii=radii
+    )
+    exact = [float(proof.delta(eps)) for eps in EPS]
+    if verdict.calibrated not in (None, proof.calibrated):
+        return "disagree on the verdict"
+    if not np.allclose(delta, exact, rtol=0, atol=ACCURACY):
+        return "disagree on δ"
+    if verdict.calibrated is None:
+        return "cannot tell"
+    return "agree: calibrated" if proof.calibrated else "agree: not calibrated"
+
+
+def slowest_of_ten_knots(n: int = 100) -> float:
+    """The greatest processor time of a verdict and a δ, over n losses of ten knots."""
+    times: list[float] = []
+    cases = (case for case in map(draw, range(100 * n)) if len(case.knots) == 10)
+    while len(times) < n:
+        case, start = next(cases), time.process_time()
+        case.prove().delta(0.5)
+        times.append(time.process_time() - start)
+    return max(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("n", type=int, nargs="?", default=10_000, help="how many")
+    n = parser.parse_args().n
+    print("## Proofs\n")
+    print(f"Ten knots, the slowest of 100: {1e3 * slowest_of_ten_knots():.0f} ms.\n")
+    counts: Counter[str] = Counter()
+    for seed in range(n):
+        outcome = cross_check(draw(seed))
+        counts[outcome] += 1
+        if not outcome.startswith("agree"):
+            print(f"- {outcome}: draw({seed}) = {draw(seed)}", flush=True)
+    print(f"\n| `check` and `prove`, on {n:,} losses | count |\n| --- | --: |")
+    for outcome, count in sorted(counts.items()):
+        print(f"| {outcome} | {count:,} |")
+    if any(outcome.startswith("disagree") for outcome in counts):
+        raise SystemExit("check and prove disagree; the cases are listed above")
+
+
+if __name__ == "__main__":
+    main()
