@@ -44,6 +44,8 @@ class Classifier(Protocol):
 
 def scores_of(f: Callable[[Array], ArrayLike], X: Array) -> Array:
     """f(X), checked to be one finite score for each row."""
+    if isinstance(f, type):
+        raise TypeError(f"f must be a classifier, {f.__name__}(...), not the class")
     if not callable(f):
         raise TypeError(
             f"f must be a classifier, such as classifiers.Linear, not {f!r}"
@@ -61,13 +63,14 @@ def bounds_of(f: Any, X: Array, gamma: float) -> tuple[Array, Array]:
             "against an adversary, f must be a classifier with the method "
             f"bounds(X, gamma=...), as classifiers.Linear is, not {f!r}"
         )
+    scores = scores_of(f, X)
     ends = checks.array(f.bounds(X, gamma=gamma), "f.bounds(X)")
     if ends.shape[:2] != (2, len(X)) or ends.size != 2 * len(X):
         raise ValueError(
             f"f.bounds gave shape {ends.shape}; it must give two arrays, the inf and "
             f"the sup, with {len(X)} entries each"
         )
-    (low, high), scores = ends.reshape(2, -1), scores_of(f, X)
+    low, high = ends.reshape(2, -1)
     slack = ACCURACY * (1 + np.abs(scores))
     if (wrong := np.flatnonzero((low > scores + slack) | (high < scores - slack))).size:
         i = wrong[0]

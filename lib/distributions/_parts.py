@@ -11,14 +11,15 @@ from .._numerics.tolerances import FIT, LAST_DIGITS, RESOLUTION
 from .._support import checks
 from .._support.checks import Array
 
-_LIMITS = {"mass": (0, np.inf), "eta": (0, 1), "radius": (0, np.inf)}
+_LARGEST = checks.LARGEST_COORDINATE
+_LIMITS = {"mass": (0, _LARGEST), "eta": (0, 1), "radius": (0, _LARGEST)}
 
 
 @dataclass(frozen=True, repr=False)
 class _Part:
     def __post_init__(self) -> None:
         for field in fields(self):
-            limits = _LIMITS.get(field.name, (-np.inf, np.inf))
+            limits = _LIMITS.get(field.name, (-_LARGEST, _LARGEST))
             value = checks.number(getattr(self, field.name), field.name, *limits)
             object.__setattr__(self, field.name, value)
 
@@ -82,6 +83,8 @@ class Arc(_Part):
 @dataclass(frozen=True, repr=False)
 class Segment(_Part):
     """The segment from (x, y) to (x + width, y + height); by default it is upright.
+
+    With no width and no height it is a single point, which holds all of `mass`.
 
     >>> Segment(3, height=4, mass=1, eta=0.5).radii
     (3.0, 5.0)

@@ -5,7 +5,11 @@ At a point x, a classifier f is *robustly positive* if f > 0 on the whole γ-bal
 label. In dimension two or more, what a set can reach depends only on r = ‖x‖.
 """
 
-from ._assumptions import check_set
+# To read: `_set` says what a set must state, and `_catalogue` and `_generalized` state
+# it for the paper's sets. A reader's own set is tested by `_statements` at one norm, by
+# `_assumptions` across norms, and by `_members` against its members.
+
+from ._assumptions import NORMS_TESTED as NORMS_TESTED
 from ._assumptions import require_assumptions as require_assumptions
 from ._catalogue import LinearModels as LinearModels
 from ._catalogue import MeasurableFunctions as MeasurableFunctions
@@ -14,9 +18,11 @@ from ._catalogue import linear, measurable, relu_network
 from ._generalized import GeneralizedLinearModels as GeneralizedLinearModels
 from ._generalized import generalized_linear, relu_link
 from ._generalized import relu as relu
+from ._members import check_set
 from ._set import Curve as Curve
 from ._set import HypothesisSet, Reach
 from ._set import Interval as Interval
+from ._set import is_proved as is_proved
 
 __all__ = [
     "linear",

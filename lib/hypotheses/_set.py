@@ -1,10 +1,14 @@
 """What a hypothesis set must say about itself."""
 
+import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+from .._numerics.tolerances import ACCURACY
 from .._support import checks
 from .._support.memory import one_call
+from ._released import OldHooks
 
 Interval = tuple[float, float]
 Curve = tuple[Any, Any]  # the infs and the sups of its vertices
@@ -23,17 +27,19 @@ class Reach(NamedTuple):
     positive: Interval | None
 
 
-class HypothesisSet:
+class HypothesisSet(OldHooks):
     """A set ℋ of classifiers. To define your own, inherit from this class.
 
     Write `regions`, and also `pairs` if you want to use supremum-based losses. The
     calibration engine assumes three things of them.
 
-    1. What the set reaches at x depends only on ‖x‖. `check_set` tests this on members.
-    2. It reaches all that it states: each score of an interval, each pair of a curve.
-       No test can show this, but `check_set` returns what the members did reach.
-    3. Its reach grows with ‖x‖. Every call that covers several norms tests this at 257
-       of them, and refuses a set that fails. Ask about one norm at a time instead.
+    1. No member does more than is stated. `check_set` tests this on members.
+    2. All that is stated is reached, at every x of that norm: each score of an
+       interval, each pair of a curve. No test can show this, but `check_set` returns
+       what the members did reach.
+    3. The reach grows with ‖x‖, without jumps, though a region may come into reach at
+       any norm. Every call that covers several norms tests this at 257 of them, and
+       refuses a set that fails. Ask about one norm at a time instead.
 
     Examples
     --------
@@ -59,11 +65,9 @@ class HypothesisSet:
     def regions(self, radius: float, gamma: float) -> Reach:
         """The scores f(x) of the members in each region, where ‖x‖ = `radius`.
 
-        An end may be infinite. `reach` calls this, and adjusts the result for γ = 0.
+        An end may be infinite. `reach` calls this, checks the result, and for γ = 0
+        hands the undecided scores to the two signs. So write this, not `reach`.
         """
-        old: Any = self  # version 0.1 had other names for both methods
-        if hasattr(old, "_regions"):
-            return old._regions(radius, gamma, *old._scores(radius))
         raise TypeError(f"{self} must have the method regions(self, radius, gamma)")
 
     def pairs(self, radius: float, gamma: float) -> Sequence[Curve]:
@@ -74,9 +78,6 @@ class HypothesisSet:
         is no lower and whose sup is no higher, and which therefore loses no more. For
         a curve without end, go out to 1e100 and put a vertex near zero.
         """
-        old: Any = self
-        if hasattr(old, "_curves"):
-            return old._curves(radius, gamma)
         raise TypeError(
             f"for a supremum-based loss, {self} must have the method "
             "pairs(self, radius, gamma)"
@@ -102,12 +103,44 @@ class HypothesisSet:
                 f"{self}.regions must return Reach(negative, undecided, positive), "
                 f"each a pair of numbers or None, not {stated!r}"
             ) from None
+        if not self._is_proved:
+            require_sense(self, radius, reach, gamma)
         return reach if gamma > 0 else _by_sign(reach)
 
 
 def is_proved(H: HypothesisSet) -> bool:
     """Whether H is one of the built-in sets, which need no testing."""
     return H._is_proved
+
+
+def require_sense(H: HypothesisSet, radius: float, reach: Reach, gamma: float) -> None:
+    """Raise unless some set could have this reach, and the engine can work with it."""
+    negative, undecided, positive = reach
+    intervals = [interval for interval in reach if interval]
+    if not intervals:
+        rule = "at least one region must be in reach"
+    elif not all(a <= b and a < math.inf and b > -math.inf for a, b in intervals):
+        rule = "each interval must be (least, greatest), with a finite score in it"
+    elif negative and (negative[1] > 0 or (negative[0] == 0 and gamma > 0)):
+        rule = "robustly negative scores must be below 0"
+    elif positive and (positive[0] < 0 or (positive[1] == 0 and gamma > 0)):
+        rule = "robustly positive scores must be above 0"
+    elif gamma == 0 and undecided and _leaves_a_hole(reach):
+        rule = (
+            "for γ = 0 the scores of each sign must form one interval, 0 being positive"
+        )
+    else:
+        return
+    raise ValueError(f"at norm {radius:g} and γ = {gamma:g}, {H} gives {reach}; {rule}")
+
+
+def _leaves_a_hole(reach: Reach) -> bool:
+    """Whether `_by_sign` would claim a score that is in none of the intervals."""
+    for sign in filter(None, _by_sign(reach)):
+        own = sorted(i for i in reach if i and i[1] >= sign[0] and i[0] <= sign[1])
+        if any(end + ACCURACY < start for (_, end), (start, _) in pairwise(own)):
+            return True
+    return False
 
 
 def _interval(ends: Any) -> Interval | None:

@@ -43,7 +43,8 @@ def data(P: Distribution | Sample, ax: Axes | None = None) -> Axes:
         shade = LinearSegmentedColormap.from_list("", [NEGATIVE, "#E8C9A8", POSITIVE])
         for part in P.parts:
             path = part.points(np.linspace(0, 1, 90))
-            ax.plot(*path.T, color=shade(part.eta), lw=5, solid_capstyle="butt")
+            dot = "" if np.ptp(path, axis=0).any() else "o"  # if it has no length
+            ax.plot(*path.T, f"{dot}-", c=shade(part.eta), lw=5, solid_capstyle="butt")
     ax.set(xlim=(-limit, limit), ylim=(-limit, limit), aspect="equal")
     ax.set(xlabel="$x_1$", ylabel="$x_2$")
     ax.locator_params(nbins=3)
@@ -95,9 +96,9 @@ def _traced(f: Any, gamma: float, ax: Axes, line: dict[str, Any]) -> None:
     x, y = np.meshgrid(*(np.linspace(*ends, _PIXELS) for ends in limits.values()))
     X = np.column_stack([x.ravel(), y.ravel()])
     scores = classifiers.scores_of(f, X).reshape(x.shape)
-    gap = np.full((1, 2), np.nan)  # lifts the pen between two pieces
+    lift = np.full((1, 2), np.nan)  # lifts the pen between two pieces
     pieces = contour_generator(x, y, scores, line_type="Separate").lines(0)
-    ax.plot(*np.vstack([gap, *(np.r_[piece, gap] for piece in pieces)]).T, **line)
+    ax.plot(*np.vstack([lift, *(np.r_[piece, lift] for piece in pieces)]).T, **line)
     if gamma > 0:
         low, high = classifiers.bounds_of(f, X, gamma)
         depth = np.minimum(-low, high).reshape(x.shape)  # at least 0 if undecided

@@ -1,0 +1,221 @@
+"""The shape of lib: its floors, what is private, and what counts as small.
+
+Each rule is a function from a file to its offences, so that it can also be shown a
+file that breaks it.
+"""
+
+import ast
+import importlib.util
+import os
+import subprocess
+import sys
+from pathlib import Path, PurePosixPath
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+FILES = sorted(p.relative_to(ROOT).as_posix() for p in (ROOT / "lib").rglob("*.py"))
+STOREYS = [
+    ["_support"],
+    ["_numerics"],
+    ["_planar"],
+    ["losses", "classifiers", "distributions"],
+    ["hypotheses"],
+    ["risks", "calibration"],
+    ["consistency"],
+    ["training"],
+    ["plots", "widgets", "exercises", "page"],
+    ["__init__"],
+]
+FLOORS = {name: floor for floor, names in enumerate(STOREYS) for name in names}
+SMALL = 1e-3
+
+
+def parsed(file):
+    return ast.parse((ROOT / file).read_text("utf-8"))
+
+
+def is_private(name):
+    return name.startswith("_") and not name.endswith("__")
+
+
+def package_of(file):
+    return PurePosixPath(file).parts[1].removesuffix(".py")
+
+
+def imports(file, tree):
+    """Each import from lib, and the parts of its full name after "lib"."""
+    for node in ast.walk(tree):
+        base = []
+        if isinstance(node, ast.ImportFrom):
+            written = "." * node.level + (node.module or "")
+            here = ".".join(PurePosixPath(file).parent.parts)
+            base = importlib.util.resolve_name(written, here).split(".")
+        for alias in (
+            node.names if isinstance(node, ast.Import | ast.ImportFrom) else []
+        ):
+            top, *rest = base + alias.name.split(".")
+            if top == "lib":
+                yield node, rest or ["__init__"]
+
+
+def upward_imports(file, tree):
+    """Imports of lib that are not relative, or not from a lower floor."""
+    own = package_of(file)
+    for node, (other, *_) in imports(file, tree):
+        is_lower = other == own or FLOORS.get(other, len(STOREYS)) < FLOORS[own]
+        if not (is_lower and getattr(node, "level", 0)):
+            yield node
+
+
+def private_imports(file, tree):
+    """Imports of another package's private module, or any module's private name."""
+    for node, (other, *rest) in imports(file, tree):
+        is_module = ROOT.joinpath("lib", other, *rest).with_suffix(".py").exists()
+        if other == package_of(file):
+            rest = [] if is_module else rest[-1:]
+        if any(map(is_private, rest)):
+            yield node
+
+
+def private_attributes(file, tree):
+    """Uses of a private attribute that no class of this file defines.
+
+    Such an attribute is another module's, even when it is inherited.
+    """
+    own = set()
+    for cls in (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef)):
+        for statement in cls.body:
+            targets = getattr(
+                statement, "targets", [getattr(statement, "target", None)]
+            )
+            own |= {getattr(target, "id", None) for target in targets}
+            own.add(getattr(statement, "name", None))
+        for node in ast.walk(cls):
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                own |= {node.attr} if ast.unparse(node.value) == "self" else set()
+    for node in ast.walk(tree):
+        if is_private(name := attribute_name(node)) and name not in own | NAMED_TUPLE:
+            yield node
+
+
+NAMED_TUPLE = {"_fields", "_make", "_replace", "_asdict"}  # public, despite their looks
+
+
+def attribute_name(node):
+    """The name in x.name or in getattr(x, "name"), and "" for any other node."""
+    match node:
+        case ast.Attribute(attr=name):
+            return name
+        case ast.Call(
+            func=ast.Name(id="getattr" | "hasattr" | "setattr"),
+            args=[_, ast.Constant(value=str(name)), *_],
+        ):
+            return name
+    return ""
+
+
+def unnamed_tolerances(file, tree):
+    """Floats below SMALL, other than in a module's constant or a public default."""
+    named = set()
+    for statement in tree.body:
+        match statement:
+            case ast.Assign(targets=[target]) | ast.AnnAssign(target=target):
+                if ast.unparse(target).isupper():
+                    named |= set(ast.walk(statement))
+            case ast.FunctionDef(name=name, args=args) if not is_private(name):
+                named |= set(args.kw_defaults)
+    for node in ast.walk(tree):
+        value = node.value if isinstance(node, ast.Constant) else None
+        if isinstance(value, float) and 0 < value < SMALL and node not in named:
+            yield node
+
+
+RULES = [upward_imports, private_imports, private_attributes, unnamed_tolerances]
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_lib_keeps_the_rule(rule):
+    offences = [
+        f"{file}:{node.lineno}: {ast.unparse(node)}"
+        for file in FILES
+        for node in rule(file, parsed(file))
+    ]
+    assert not offences, "\n".join([rule.__doc__, *offences])
+
+
+def test_every_package_has_a_floor():
+    assert {package_of(file) for file in FILES} == FLOORS.keys()
+
+
+@pytest.mark.parametrize(
+    ("rule", "file", "bad", "good"),
+    [
+        (upward_imports, "risks", "from . import plots", "from . import losses"),
+        (upward_imports, "risks", "from . import calibration", "import numpy"),
+        (upward_imports, "risks", "from lib import losses", "from .losses import Loss"),
+        (upward_imports, "risks", "import lib.losses", "import library"),
+        (upward_imports, "classifiers", "def f():\n from . import hypotheses", ""),
+        (upward_imports, "_numerics/a", "from .._planar import a", "from . import b"),
+        (upward_imports, "_support/a", "from .._numerics.grids import zoom", ""),
+        (private_imports, "risks", "from .losses._margin import Loss", ""),
+        (
+            private_imports,
+            "risks",
+            "from .losses import _margin",
+            "from ._planar import a",
+        ),
+        (private_imports, "risks", "from ._planar.sweep import _DEGREE", ""),
+        (
+            private_imports,
+            "losses/a",
+            "from ._margin import _b",
+            "from . import _margin",
+        ),
+        (private_attributes, "risks", "phi._raw(t)", "phi.__name__"),
+        (private_attributes, "risks", "getattr(phi, '_raw')", "getattr(phi, 'raw')"),
+        (private_attributes, "risks", "def _raw(): losses._raw()", "Reach._fields"),
+        (
+            private_attributes,
+            "risks",
+            "class A(B):\n def f(self): self._x",
+            "class A(B):\n def f(self, other): self._x = other._x",
+        ),
+        (unnamed_tolerances, "risks", "def f(t): return t < 1e-9", "_TINY = 2 * 1e-9"),
+        (unnamed_tolerances, "risks", "def f():\n TINY = -0.0005", "x = 0.0 + 1e-3"),
+        (unnamed_tolerances, "risks", "tiny = 1e-9", "TINY: float = 1e-9"),
+        (unnamed_tolerances, "risks", "def _f(*, a=1e-6): 0", "def f(*, a=1e-6): 0"),
+    ],
+)
+def test_a_rule_can_fail(rule, file, bad, good):
+    assert len(list(rule(f"lib/{file}.py", ast.parse(bad)))) == 1
+    assert not list(rule(f"lib/{file}.py", ast.parse(good)))
+
+
+def output(script, **variables):
+    command, environment = [sys.executable, "-c", script], os.environ | variables
+    return subprocess.check_output(command, cwd=ROOT, env=environment, text=True)
+
+
+def test_only_training_loads_scikit_learn():
+    others = ", ".join(name for name in FLOORS if name not in ("training", "__init__"))
+    loaded = "print('sklearn' in sys.modules)"
+    script = f"import sys; from lib import {others}; {loaded}"
+    script += f"; from lib import training; {loaded}"
+    assert output(script).split() == ["False", "True"]
+
+
+def test_the_post_build_step_compiles_every_kernel(tmp_path):
+    script = "from booktools.prepare import compile_kernels; compile_kernels()"
+    output(script, NUMBA_CACHE_DIR=str(tmp_path))
+    cached = {path.name.split("-")[0] for path in tmp_path.rglob("*.nbi")}
+    kernels = {
+        f"{Path(file).stem}.{node.name}"
+        for file in FILES
+        for node in parsed(file).body
+        if isinstance(node, ast.FunctionDef)
+        for decorator in map(ast.unparse, node.decorator_list)
+        if ("jit" in decorator or "compiled" in decorator) and "inline" not in decorator
+    }
+    assert kernels
+    assert kernels - cached == set()
