@@ -82,7 +82,8 @@ def _jump(stated: Stated, reached: dict[float, Regions]) -> float | None:
     moves = np.pad(np.nan_to_num(np.abs(np.diff(ends, axis=0))), [(1, 1), (0, 0)])
     stands_out = moves[1:-1] > np.maximum(moves[:-2], moves[2:]) + RESOLUTION
     for cell, k in np.argwhere(stands_out):
-        a, b, at_a, at_b = *norms[cell : cell + 2], *ends[cell : cell + 2, k]
+        a, b = norms[cell : cell + 2]
+        at_a, at_b = ends[cell : cell + 2, k]
         for _ in range(_HALVINGS):
             middle = (a + b) / 2
             here = _extremes(stated(middle))[k]
