@@ -113,12 +113,12 @@ def _partner(x: Array, xs: Array, ys: Array) -> Array:
 
 
 def of_scores(
-    negative: Ends | None, undecided: Ends | None, positive: Ends | None
+    negative: Ends | None, undecided: Ends | None, positive: Ends | None, gamma: float
 ) -> Regions:
     """The tracks of three intervals of scores.
 
-    The inner end of a robust region is open if an undecided classifier has that score.
-    Without an adversary nothing is undecided, and the score 0 counts as positive.
+    The inner end of a robust region is open if it is 0, or if an undecided classifier
+    has that score. But without an adversary, the score 0 counts as positive.
     """
 
     def track(ends: Ends, **is_open: bool) -> list[Track]:
@@ -139,7 +139,8 @@ def of_scores(
     if undecided:
         regions["undecided"] = track(undecided)
     if positive:
-        regions["positive"] = track(positive, open_start=is_undecided(positive[0]))
+        is_open = is_undecided(positive[0]) or (positive[0] == 0 and gamma > 0)
+        regions["positive"] = track(positive, open_start=is_open)
     return regions
 
 

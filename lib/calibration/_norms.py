@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import brentq
 
+from .. import hypotheses
 from .._numerics import grids, tracks
 from .._numerics.tolerances import ACCURACY, CLEAR, FIT, RESOLUTION, ROUNDING, ZERO
 from .._support.checks import Array
@@ -82,7 +83,9 @@ def to_try(problem: Problem) -> Array:
     marks = np.sort(landmarks(problem))
     marks = marks[np.diff(marks, prepend=-1) > CLEAR]  # both signs may meet at once
     beside = np.add.outer(marks, [-ACCURACY, ACCURACY]).ravel()
-    return np.union1d(np.linspace(a, b, _EVEN_NORMS), beside.clip(a, b))
+    # A reader's reach may bend anywhere, so it gets every norm at which it was tested.
+    count = _EVEN_NORMS if hypotheses.is_proved(problem.H) else hypotheses.NORMS_TESTED
+    return np.union1d(np.linspace(a, b, count), beside.clip(a, b))
 
 
 def infimum(problem: Problem, value: Callable[[float], Array]) -> Array:

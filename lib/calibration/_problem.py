@@ -47,4 +47,4 @@ class Problem:
         """What the loss can see of ℋ at a point of this norm, region by region."""
         if self.sees_the_ball:
             return tracks.of_pairs(self.H.pairs(radius, self.gamma))
-        return tracks.of_scores(*self.H.reach(radius, gamma=self.gamma))
+        return tracks.of_scores(*self.H.reach(radius, gamma=self.gamma), self.gamma)

@@ -22,7 +22,7 @@ def scores(H: HypothesisSet, r: float, gamma: float) -> Regions:
             "undecided if γ = 0; write the method regions(self, radius, gamma) instead"
         )
     require_sense(H, r, reach, gamma)
-    return tracks.of_scores(*reach)
+    return tracks.of_scores(*reach, gamma)
 
 
 def pairs(H: HypothesisSet, r: float, gamma: float) -> Regions:

@@ -17,11 +17,11 @@ from ._margin import KnownLoss, Loss
 # parameter remembers the exact number that it was given as, for `calibration.prove`.
 
 
-def _hinge(u: Array) -> Array:
+def hinge_shape(u: Array) -> Array:
     return np.maximum(0, 1 + u)
 
 
-def _ramp(u: Array) -> Array:
+def ramp_shape(u: Array) -> Array:
     return np.clip((1 + u) / 2, 0, 1)
 
 
@@ -29,11 +29,11 @@ def _logistic(u: Array) -> Array:
     return (np.maximum(u, 0) + np.log1p(np.exp(-np.abs(u)))) / np.log(2)
 
 
-def _rho_margin(rho: float, t: Array) -> Array:
+def rho_margin_formula(rho: float, t: Array) -> Array:
     return np.clip(1 - t / rho, 0, 1)
 
 
-def _of_shortfall(shape: Callable[[Array], Array], shift: float, t: Array) -> Array:
+def of_shortfall(shape: Callable[[Array], Array], shift: float, t: Array) -> Array:
     return shape(shift - t)
 
 
@@ -43,7 +43,7 @@ def _shifted(
     """The loss t ↦ shape(shift - t), given its kinks at shift 0."""
     shift = standing_for(shift, checks.number(shift, "shift"))
     return KnownLoss(
-        partial(_of_shortfall, shape, shift),
+        partial(of_shortfall, shape, shift),
         f"{name} (shift {shift:g})" if shift else name,
         [kink + shift for kink in kinks],
     )
@@ -55,12 +55,12 @@ def hinge(*, shift: float = 0.0) -> Loss:
     >>> hinge(shift=0.5)([0, 1, 2])
     array([1.5, 0.5, 0. ])
     """
-    return _shifted("hinge", _hinge, shift, 1)
+    return _shifted("hinge", hinge_shape, shift, 1)
 
 
 def ramp(*, shift: float = 0.0) -> Loss:
     """The ramp loss, (1 - (t - shift)) / 2 clipped to [0, 1]."""
-    return _shifted("ramp", _ramp, shift, -1, 1)
+    return _shifted("ramp", ramp_shape, shift, -1, 1)
 
 
 def sigmoid(*, shift: float = 0.0) -> Loss:
@@ -85,7 +85,9 @@ def rho_margin(*, rho: float) -> Loss:
     array([1. , 0.5, 0. ])
     """
     rho = standing_for(rho, checks.number(rho, "rho", low=0, strict=True))
-    return KnownLoss(partial(_rho_margin, rho), f"ρ-margin (ρ = {rho:g})", [0, rho])
+    return KnownLoss(
+        partial(rho_margin_formula, rho), f"ρ-margin (ρ = {rho:g})", [0, rho]
+    )
 
 
 def zero_one() -> Loss:
@@ -141,3 +143,8 @@ def paper_surrogates(*, gamma: float = 0.1) -> dict[str, Loss]:
         "phi1": replace(phi1, name="φ₁"),
         "phi2": replace(phi2, name="φ₂"),
     }
+
+
+# The names that pickles of version 0.1 use.
+_hinge, _ramp = hinge_shape, ramp_shape
+_rho_margin, _of_shortfall = rho_margin_formula, of_shortfall

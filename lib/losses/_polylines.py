@@ -8,10 +8,10 @@ from functools import partial
 
 import numpy as np
 
-from ._catalogue import _hinge, _of_shortfall, _ramp, _rho_margin
+from ._catalogue import hinge_shape, of_shortfall, ramp_shape, rho_margin_formula
 from ._exact import Polyline
 from ._margin import KnownLoss, Loss
-from ._supremum import _less_gamma
+from ._supremum import less_gamma
 
 
 def polyline(phi: object) -> Polyline | None:
@@ -24,11 +24,11 @@ def polyline(phi: object) -> Polyline | None:
     if formula is np.interp:
         points = phi.function.keywords
         return Polyline.through(points["xp"], points["fp"])
-    if formula is _rho_margin:
+    if formula is rho_margin_formula:
         return Polyline.through([0, *arguments], [1, 0])
-    if formula is _of_shortfall:
+    if formula is of_shortfall:
         unshifted = _at_shift_zero(arguments[0])
-    elif formula is _less_gamma:
+    elif formula is less_gamma:
         unshifted = polyline(arguments[0])
     else:
         return None
@@ -36,9 +36,9 @@ def polyline(phi: object) -> Polyline | None:
 
 
 def _at_shift_zero(shape: object) -> Polyline | None:
-    if shape is _hinge:
+    if shape is hinge_shape:
         return Polyline.through([1], [0], first_slope=-1)
-    if shape is _ramp:
+    if shape is ramp_shape:
         return Polyline.through([-1, 1], [1, 0])
     if isinstance(shape, partial) and shape.func is np.maximum:  # φ₁
         return Polyline.through([0], [0], first_slope=-1)

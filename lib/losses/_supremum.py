@@ -76,10 +76,10 @@ def linear_form(loss: AnyLoss) -> Loss:
     if not isinstance(loss, SupremumLoss):
         return loss
     kinks = [kink + loss.gamma for kink in loss.phi.kinks]
-    return type(loss.phi)(partial(_less_gamma, loss.phi, loss.gamma), loss.name, kinks)
+    return type(loss.phi)(partial(less_gamma, loss.phi, loss.gamma), loss.name, kinks)
 
 
-def _less_gamma(phi: Loss, gamma: float, t: Array) -> Array:
+def less_gamma(phi: Loss, gamma: float, t: Array) -> Array:
     return profile(phi).unchecked(t - gamma)
 
 
@@ -115,3 +115,6 @@ def resolve_gamma(loss: AnyLoss, gamma: float | None) -> float:
             "leave gamma out, or use the same value"
         )
     return gamma if own is None else own
+
+
+_less_gamma = less_gamma  # the name that pickles of version 0.1 use
