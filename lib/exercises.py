@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._support.printing import Brief
+from ._support.printing import Brief, printable
 
 __all__ = ["check"]
 
@@ -59,7 +59,7 @@ def check(
     except Exception as error:
         # Arithmetic on a blank raises a TypeError that names its type.
         if isinstance(error, _Blank) or "'ellipsis'" in str(error):
-            print(f"Exercise {number}: not done yet.")
+            print(printable(f"Exercise {number}: not done yet."))
             return
         finding = f"Exercise {number}: your answer raised {error!r}."
         raise WrongAnswer(finding, hint) from error
@@ -69,7 +69,7 @@ def check(
         if parts := _failed_parts(found, expected, tol):
             finding = "\n".join([f"{verdict}.", *parts])
         raise WrongAnswer(finding, hint)
-    print(f"Exercise {number}: correct.")
+    print(printable(f"Exercise {number}: correct."))
 
 
 class WrongAnswer(Brief, AssertionError):
@@ -77,7 +77,7 @@ class WrongAnswer(Brief, AssertionError):
 
     def __str__(self) -> str:
         finding, hint = self.args
-        return f"{' '.join(finding.splitlines())} Hint: {hint}"
+        return printable(f"{' '.join(finding.splitlines())} Hint: {hint}")
 
     def message(self) -> str:
         finding, hint = self.args

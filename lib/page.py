@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ._support.checks import unmasked
 from ._support.printing import Brief, wrapped
 
 __all__ = ["parameters", "Parameter", "Real", "Whole", "Choice", "confirm"]
@@ -157,6 +158,7 @@ def confirm(holds: Any, claim: str) -> None:
     >>> confirm(np.cos([0, 1]) > 0, "both cosines are positive")
     Checked: both cosines are positive.
     """
+    unmasked(holds, "holds")
     results = np.asarray(holds)
     if results.dtype == object:
         results = np.array([False if r is None else r for r in results.flat])

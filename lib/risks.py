@@ -1,8 +1,8 @@
 """Risks of classifiers, and their minimisers among the unit vectors of the plane.
 
 On a distribution a risk is an integral, computed by quadrature. On a sample it is a
-weighted mean. Either way it is good to 1e-9 for a loss of size 1. The package
-`lib._planar` derives the methods.
+weighted mean. Either way it is good to 1e-9 for a loss of size 1, or to about 1e-6 if
+the loss is computed in float32. The package `lib._planar` derives the methods.
 """
 
 from collections.abc import Callable
@@ -138,7 +138,8 @@ def minimize(loss: AnyLoss, P: Distribution | Sample) -> Minimum:
     """Minimise the risk over the unit vectors of the plane, finding all minimisers.
 
     Angles are good to 1e-6, or 1e-4 where a non-zero minimum is flatter than a
-    parabola. Separate minima within 1e-12 of the loss's size count as equal.
+    parabola. Separate minima within 1e-12 of the loss's size count as equal, and so
+    do angles within 1e-11: a narrower window between two jumps is not seen.
 
     Raises
     ------
@@ -154,7 +155,10 @@ def minimize(loss: AnyLoss, P: Distribution | Sample) -> Minimum:
       among unit vectors through the origin
     """
     curve = curve_of(losses.linear_profile(loss), P)
-    runs = sorted(minimisers.search(curve), key=lambda run: _wrap(run.start))
+    runs = minimisers.search(curve)
+    wider = minimisers.unblurred(runs)
+    doubt = _DOUBT if minimisers.may_be_rounding(curve, wider) else None
+    runs = sorted(wider if doubt else runs, key=lambda run: _wrap(run.start))
     intervals = [(_wrap(r.start), _wrap(r.start) + (r.end - r.start)) for r in runs]
     widest = max(runs, key=lambda run: (run.end - run.start + ACCURACY / 2) // ACCURACY)
     angle = _wrap(widest.angle)
@@ -164,7 +168,6 @@ def minimize(loss: AnyLoss, P: Distribution | Sample) -> Minimum:
         at_zero, at_angle = curve.precisely(np.array([0, angle]))
         angle = 0.0 if at_zero <= at_angle + FIT * curve.phi.scale else angle
     least = float(curve.precisely(np.array([angle]))[0])
-    doubt = _DOUBT if minimisers.may_be_rounding(curve, runs) else None
     where = ", on this sample only" if isinstance(P, Sample) else ""
     return Minimum(least, angle, intervals, doubt, where)
 

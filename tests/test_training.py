@@ -251,7 +251,7 @@ def test_refuses_bad_parameters(options, message):
     "model",
     [
         RobustLinearClassifier(scale=0.1, random_state=0),
-        LogisticRegression(C=100),
+        LogisticRegression(),
         SVC(kernel="linear"),
         RidgeClassifier(),
         LinearDiscriminantAnalysis(),

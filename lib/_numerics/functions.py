@@ -7,6 +7,8 @@ overflows the value is infinite, as with NumPy's own functions.
 """
 
 from collections.abc import Callable
+from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -18,8 +20,10 @@ from .fading import fades
 from .grids import bisect
 from .tolerances import ACCURACY, ZERO
 
-_PROBES = np.array([0.007, 0.043, 0.13, 0.37, 0.61, 0.89, 1.7, 5.3])
-_TRIAL = np.r_[-_PROBES[::-1], 0, _PROBES]
+_PROBES = np.array([0.007, 0.043, 0.13, 0.37, 0.61, 0.89, 1.7, 5.3, 47, 6.1e5])
+# A function is tried as far out as it is defined.
+_TRIALS = [np.r_[-_PROBES[:n][::-1], 0, _PROBES[:n]] for n in (6, 8, 10)]
+_FEW = 64  # an array that fails is halved until it is this short
 
 
 class Vectorised:
@@ -44,15 +48,17 @@ class Vectorised:
         return values.reshape(t.shape)
 
     def _values(self, t: Array) -> Array:
-        values = self._at_once(t) if self._takes_arrays else None
-        if values is None:
-            values = np.array([self._at(x) for x in track(t.tolist(), self.name)])
-        return values
+        if self._takes_arrays:
+            if (values := self._at_once(t)) is not None:
+                return values
+            if len(t) > _FEW:  # perhaps only a few entries are out of its range
+                return np.concatenate(list(map(self._values, np.array_split(t, 2))))
+        return np.array([self._at(x) for x in track(t.tolist(), self.name)])
 
     def _at_once(self, t: Array) -> Array | None:
         """The values from one call on the array, or None if that does not work."""
         try:
-            values = np.asarray(self.function(t.copy()))
+            values = np.asarray(_unmasked(self.function(t.copy())))
             if values.shape == t.shape and values.dtype.kind in "biuf":
                 return values.astype(float, copy=False)
             if values.shape == t.shape:
@@ -64,7 +70,7 @@ class Vectorised:
     def _at(self, t: float) -> float:
         """The value from a call on one number."""
         try:
-            value = self.function(t)
+            value = self.function(np.array([t]) if self._needs_arrays else t)
         except OverflowError:
             return np.inf
         except (ArithmeticError, ValueError, IndexError):
@@ -76,6 +82,15 @@ class Vectorised:
             ) from error
         return value if type(value) is float else self._number(value)
 
+    @cached_property
+    def _needs_arrays(self) -> bool:
+        """Whether even one number must be passed as an array, as to t.clip(0, 1)."""
+        try:
+            self.function(float(_PROBES[0]))
+        except Exception:
+            return self._at_once(_PROBES[:1]) is not None
+        return False
+
     def _number(self, value: Any) -> float:
         """An integer, a Fraction, a Decimal or a symbolic number, as a float."""
         if isinstance(value, np.ndarray | list | tuple):
@@ -84,12 +99,11 @@ class Vectorised:
                     f"{self.name} returned shape {np.shape(value)} for one t; "
                     "it must return one number for each t"
                 )
-            value = np.ravel(value).item()
-        if isinstance(value, complex):  # Python's (-1) ** 0.5 is NumPy's NaN
-            return np.nan if value.imag else value.real
+            value = np.ravel(_unmasked(value)).item()
         if not isinstance(value, str):
             try:
-                return float(value)
+                z = complex(value)  # Python's (-1) ** 0.5 is NumPy's NaN
+                return np.nan if z.imag else z.real
             except OverflowError:
                 return np.inf
             except TypeError:
@@ -102,15 +116,17 @@ class Vectorised:
         They may not. If the first value is the integer 1, `np.vectorize` truncates all
         the others. So each flat stretch takes its turn at the front of the array.
         """
-        if self._at_once(_TRIAL) is None:
+        trials = list(takewhile(lambda t: self._at_once(t) is not None, _TRIALS))
+        if not trials:
             return False
-        t, alone = _TRIAL, self._each_alone(_TRIAL)
+        t = trials[-1]
+        alone, last = self._each_alone(t), len(t) - 1
         _, first, repeats = np.unique(alone, return_index=True, return_counts=True)
         flats = first[repeats > 1]
         if len(flats) > 1:  # the slope between two of them may be narrow
             t = np.append(t, self._between_flats(t, alone))
             alone = np.append(alone, self._each_alone(t[-1:]))
-        for front in {0, len(_TRIAL) - 1, *flats.tolist()}:
+        for front in {0, last, *flats.tolist()}:
             order = np.arange(len(t)) - (len(t) - front)
             together = self._at_once(t[order])
             if together is None:
@@ -158,3 +174,9 @@ class Vectorised:
         is_level = np.isfinite(size) and abs(last - before) <= ZERO * size
         has_faded = is_level and fades(self._values, edge, -side, size)
         return edge, last if has_faded else None
+
+
+def _unmasked(values: Any) -> Any:
+    """A masked value is undefined, whatever number lies under the mask."""
+    is_masked = isinstance(values, np.ma.MaskedArray)
+    return values.astype(float).filled(np.nan) if is_masked else values

@@ -15,6 +15,7 @@ from .._support.checks import Array
 from .._support.memory import remembered
 from . import breaks, grids
 from .functions import Vectorised
+from .precision import as_if_double, noise_of
 from .tolerances import FIT, STRAIGHT
 
 
@@ -48,7 +49,7 @@ class Link:
         """Raise if the link decreases anywhere on a fine grid of [low, high]."""
         t = np.linspace(low, high, 4001)
         g = self(t)
-        falls = np.maximum.accumulate(g) - g > FIT * np.abs(g).max()
+        falls = np.maximum.accumulate(g) - g > max(FIT, noise_of(g)) * np.abs(g).max()
         if falls.any():
             raise ValueError(
                 f"link must be non-decreasing, but it falls near t = "
@@ -68,7 +69,8 @@ class Link:
         return notes.grid
 
     def _kinks(self, size: float) -> Array:
-        g, scale = _notes(self).values, float(np.abs(self([-size, size])).max()) or 1.0
+        g, values = _notes(self).values, self(np.linspace(-size, size, 201))
+        scale = as_if_double(float(np.abs(values).max()) or 1.0, noise_of(values))
         kinks = breaks.find(g, -size, size, breaks.STEP * max(1, size / 4), scale)
         for found in breaks.describe(g, kinks, scale):
             if found.is_jump:

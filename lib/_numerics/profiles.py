@@ -16,10 +16,12 @@ from . import breaks
 from .breaks import Break
 from .fading import fades
 from .grids import Function, decimals, mirrored
+from .precision import as_if_double, noise_of
 from .tolerances import ACCURACY, FAR, RESOLUTION, ZERO
 
 _FINE_OCTAVES = 4  # up to |t| = 16, breaks are sought in steps of `breaks.STEP`
 _STEPS_BEYOND = 2048  # in each later octave
+_CLEARLY = 1000  # a variation this many times the noise is no longer drowned in it
 
 
 class Profile:
@@ -49,15 +51,29 @@ class Profile:
         return values
 
     @cached_property
+    def _near_zero(self) -> Array:
+        t = np.r_[np.linspace(-1, 1, 4001), self.declared.clip(-1, 1)]
+        return self.unchecked(t)
+
+    @cached_property
+    def noise(self) -> float:
+        """The function's relative error, if it is a float32's, and otherwise 0."""
+        return 0.0 if self.is_known else noise_of(self._near_zero)
+
+    @cached_property
     def scale(self) -> float:
         """The size of the function on [-1, 1], to which tolerances are relative."""
-        t = np.r_[np.linspace(-1, 1, 4001), self.declared.clip(-1, 1)]
-        sizes = np.abs(self.unchecked(t))
+        sizes = np.abs(self._near_zero)
         sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
         if not sizes.size:
             return 1.0
         # A loss that soars at one end must still be accurate where it is of order 1.
         return float(min(sizes.max(), 100 * max(np.median(sizes), 1)))
+
+    @property
+    def coarse_scale(self) -> float:
+        """The scale, raised if need be so that tolerances allow for the noise."""
+        return as_if_double(self.scale, self.noise)
 
     def kinks(self, low: float, high: float) -> Array:
         """The places of the kinks and jumps in [low, high], in order."""
@@ -65,14 +81,14 @@ class Profile:
 
     def breaks(self, low: float, high: float) -> list[Break]:
         """The kinks and jumps in [low, high], in order."""
-        return breaks.describe(self.unchecked, self.kinks(low, high), self.scale)
+        return breaks.describe(self.unchecked, self.kinks(low, high), self.coarse_scale)
 
     def jumps(self, low: float, high: float) -> list[Break]:
         """The jumps in [low, high], in order."""
         return [found for found in self.breaks(low, high) if found.is_jump]
 
     def is_drowned(self, reach: float) -> bool:
-        """Whether φ varies on [-reach, reach], but only in its last ten digits."""
+        """Whether φ varies on [-reach, reach], but only in its last digits."""
         values = self.unchecked(mirrored(decimals(reach)))
         if not np.isfinite(values).all():
             return False
@@ -80,7 +96,13 @@ class Profile:
         # A reach so short that no digit changes may still lie on a slope.
         slope = np.ptp(self.unchecked(np.array([-RESOLUTION, RESOLUTION])))
         varies = variation > 0 or (reach > 0 and slope > 0)
-        return bool(varies and variation < RESOLUTION * np.abs(values).max())
+        faint = max(RESOLUTION, _CLEARLY * self.noise)
+        return bool(varies and variation < faint * np.abs(values).max())
+
+    def varies_clearly(self, reach: float) -> bool:
+        """Whether φ changes on [-reach, reach] by far more than rounding."""
+        values = self.unchecked(mirrored(decimals(reach)))
+        return bool(values.max() > values.min() + RESOLUTION * self.scale)
 
     def has_faded(self, margins: Array) -> bool:
         """Whether one of the margins lies where φ only looks flat."""
@@ -123,7 +145,7 @@ class Searched(Profile):
             octave = np.sign(k) * 2.0 ** np.array([abs(k), abs(k) + 1])
             a, b = sorted(octave) if k else (-2, 2)
             step = breaks.STEP if abs(k) < _FINE_OCTAVES else (b - a) / _STEPS_BEYOND
-            self._found[k] = breaks.find(self.unchecked, a, b, step, self.scale)
+            self._found[k] = breaks.find(self.unchecked, a, b, step, self.coarse_scale)
         return self._found[k]
 
 

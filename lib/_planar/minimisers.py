@@ -35,16 +35,21 @@ _NARROWEST_CELL = 4 * BESIDE_ANGLE
 # Within this of the bottom of a parabola, no digit of its value changes.
 _BLUR = RESOLUTION / 5
 _QUARTIC_BLUR = 1e-4  # the same for the flatter curves that end a flat stretch
+_WIDEST_BOWL = 0.01  # the middle of a wider level bottom may be 1e-4 from the minimiser
 _MOST_REDONE = 10**7  # points × angles to sum directly, where a fast sum is too coarse
 
 
 @dataclass(frozen=True)
 class Run:
-    """The closure of an interval of minimisers, and one angle certainly among them."""
+    """The closure of an interval of minimisers, and one angle certainly among them.
+
+    If it is the middle of a bowl, `level` has the ends between which that looks level.
+    """
 
     start: float
     end: float
     angle: float
+    level: tuple[float, float] = (0.0, 0.0)
 
 
 @np.errstate(invalid="ignore", over="ignore")  # a risk may be infinite at some angles
@@ -87,28 +92,26 @@ def _cut_at_the_top(theta: Array, v: Array) -> tuple[Array, Array]:
     ]
 
 
-def _rounding(value: float, scale: float) -> float:
+def _rounding(value: float, phi: Profile) -> float:
     """How far above `value` a risk may be and still be equal to it.
 
-    A loss may have subtracted terms of size `scale`. But a risk far smaller than that
+    A loss may have subtracted terms of its own size. But a risk far smaller than that
     is known to be relatively accurate, or it would have been rounded to zero.
     """
-    cancellation = min(2 * LAST_DIGITS * scale, ACCURACY * abs(value))
-    return ROUNDING * abs(value) + cancellation
+    cancellation = min(2 * LAST_DIGITS * phi.scale, ACCURACY * abs(value))
+    return max(ROUNDING, phi.noise) * abs(value) + cancellation
 
 
 def _close_in(risk: RiskCurve, theta: Array, v: Array) -> tuple[list[Run], float]:
     """Halve cells until the lowest stretches are known; return them and their level."""
-    scale = risk.phi.scale
+    phi = risk.phi
     while True:
-        tied = v.min() + FIT * max(scale, abs(v.min()))
+        tied = v.min() + max(FIT, phi.noise) * max(phi.scale, abs(v.min()))
         runs = []
         halve = np.zeros(len(v) + 1, bool)  # entry i is for the cell left of angle i
         for a, b in stretches(v <= tied):
             lowest = a + v[a:b].argmin()
-            floor = a + np.flatnonzero(
-                v[a:b] <= v[lowest] + _rounding(v[lowest], scale)
-            )
+            floor = a + np.flatnonzero(v[a:b] <= v[lowest] + _rounding(v[lowest], phi))
             runs.append(Run(*theta[[floor[0], floor[-1], lowest]].tolist()))
             halve[[floor[0], floor[-1] + 1]] = True
             halve[floor[-1]] |= len(floor) == 2  # two may straddle a lower point
@@ -145,14 +148,16 @@ def _settle(risk: RiskCurve, run: Run, least: float, critical: Array) -> Run:
         start = corners[0] if corners[0] - start < _QUARTIC_BLUR else start
         end = corners[-1] if end - corners[-1] < _QUARTIC_BLUR else end
     angle = _clear_of_jumps(risk, (start + end) / 2, least, run.angle)
-    return Run(float(start), float(end), angle) if start < end else Run(*[angle] * 3)
+    if start < end:
+        return Run(float(start), float(end), angle)
+    return Run(angle, angle, angle, level=(run.start, run.end))
 
 
 def _is_bowl(risk: RiskCurve, run: Run) -> bool:
     """Whether the risk has already begun to rise near the ends of the run."""
     left, middle, right = run.start + (run.end - run.start) * np.array([0.1, 0.5, 0.9])
     values = risk.precisely(np.array([left, right, middle, run.angle]))
-    slack = _rounding(values.min(), risk.phi.scale)
+    slack = _rounding(values.min(), risk.phi)
     return bool(slack and values[:2].max() - values.min() > slack / 3)
 
 
@@ -205,10 +210,23 @@ def attained(
     return float(start), float(end)
 
 
+def unblurred(runs: list[Run]) -> list[Run]:
+    """The runs, with each bowl too wide for its middle to be trusted as an interval."""
+    return [
+        Run(*run.level, run.angle) if np.ptp(run.level) > _WIDEST_BOWL else run
+        for run in runs
+    ]
+
+
 def may_be_rounding(risk: RiskCurve, runs: list[Run]) -> bool:
     """Whether the runs' angles may tie only because the loss has run out of digits."""
-    if len(runs) == 1 and runs[0].start == runs[0].end:
+    width = runs[0].end - runs[0].start
+    if len(runs) == 1 and not width:
         return False
+    if risk.phi.is_drowned(risk.radius):
+        return True
+    if width > 2 * np.pi - ACCURACY and risk.phi.varies_clearly(risk.radius):
+        return False  # the points' losses cancel, even where they are steep
     angles = [angle for run in runs[:3] for angle in np.linspace(run.start, run.end, 3)]
     margins = np.concatenate([risk.corners.margins(angle) for angle in angles])
-    return risk.phi.is_drowned(risk.radius) or risk.phi.has_faded(margins)
+    return risk.phi.has_faded(margins)

@@ -56,7 +56,7 @@ def labelled(paths: Sequence[Path]) -> Iterator[tuple[Path, int, float]]:
 def levels(phi: Profile, low: float, high: float) -> Array:
     """Margins that cut [low, high] into stretches where φ is nearly a polynomial."""
     edges = np.union1d(phi.kinks(low, high), [low, high])
-    pieces = polynomials.on_average(phi, edges, phi.scale)
+    pieces = polynomials.on_average(phi, edges, phi.coarse_scale)
     return np.array([piece.domain[0] for piece in pieces] + [high])
 
 
@@ -128,4 +128,4 @@ def along(phi: Profile, margin: Callable[[Array], Array], size: float) -> float:
         roots = [(piece - level).roots() for level in cuts_of_phi]
         s = np.concatenate([*roots, piece.domain])
         edges = np.union1d(edges, s[s.imag == 0].real.clip(*piece.domain))
-    return polynomials.integral(lambda s: phi(margin(s)), edges, phi.scale)
+    return polynomials.integral(lambda s: phi(margin(s)), edges, phi.coarse_scale)

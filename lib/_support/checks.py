@@ -15,6 +15,8 @@ LARGEST_COORDINATE = 1e150  # a norm adds squares, and floats end near 1e308
 
 def length(value: Any) -> int:
     """The number of rows of `value`, found without making an array of it."""
+    if isinstance(value, range) and value:  # whose len() can overflow
+        return value.index(value[-1]) + 1
     is_scalar = getattr(value, "ndim", 1) == 0 or not isinstance(value, Sized)
     return 1 if is_scalar else len(value)
 
@@ -28,10 +30,12 @@ def count(value: Any) -> int:
 
 def unmasked(value: Any, name: str) -> None:
     """Refuse masked entries, which NumPy would convert as if they were data."""
-    if np.ma.isMaskedArray(value) and np.ma.is_masked(value):
+    rows = value if isinstance(value, list | tuple) else [value]
+    if not any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, rows))):
+        return
+    if masked := sum(map(np.ma.count_masked, rows)):
         raise ValueError(
-            f"{name} has {np.ma.count_masked(value)} masked entries; "
-            "drop those rows, or fill them in"
+            f"{name} has {masked} masked entries; drop those rows, or fill them in"
         )
 
 
@@ -63,6 +67,7 @@ def number(
 ) -> float:
     """Return `value` as a float in [low, high], or in (low, high) if `strict`."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
+        unmasked(value, name)
         value = value.item()
     if not isinstance(value, Real | Decimal):
         raise TypeError(f"{name} must be a real number, not {value!r}")

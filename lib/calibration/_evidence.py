@@ -12,10 +12,12 @@ import numpy as np
 from .. import losses
 from .._numerics import options
 from .._numerics.fading import fades
-from .._numerics.tolerances import ACCURACY, CLEAR, ROUNDING, ZERO
+from .._numerics.tolerances import ACCURACY, CLEAR, HUGE, ROUNDING, ZERO
 from .._support.checks import Array
 from ._point import Point
 from ._witness import Duel, Entry
+
+_SMOOTH = 1e-3  # the share by which a value may change, as its score moves by ACCURACY
 
 _SATURATED = (
     "A bad classifier ties with the best, but where the loss has saturated or "
@@ -39,20 +41,25 @@ def doubt_of_a_tie(duel: Duel) -> str | None:
     if _wins_outright(duel) or has_merged(duel.point, duel.bad.region, slack=0):
         return None
     if _has_faded(duel):
-        return None if _is_a_convex_tie(duel) else _SATURATED
-    if duel.point.problem.table.phi.is_drowned(duel.point.horizon):
-        return _DROWNED
-    if _loses_narrowly(duel):
-        return None if _is_a_convex_tie(duel) else _NARROW
-    return None
+        reason = _SATURATED
+    elif duel.point.problem.table.phi.is_drowned(duel.point.horizon):
+        reason = _DROWNED
+    elif _loses_narrowly(duel):
+        reason = _NARROW
+    return reason if reason and not _is_a_convex_tie(duel) else None
+
+
+def _margins(duel: Duel, entry: Entry) -> tuple[float, float]:
+    """What the loss is applied to, if the label is +1 and if it is -1."""
+    low, high = np.clip(entry.scores, -duel.point.horizon, duel.point.horizon)
+    return low, -high
 
 
 def _recomputed(duel: Duel, entry: Entry) -> list[Fraction]:
     """The entry's two losses, from one call of the reader's function for each."""
-    phi, horizon = duel.point.problem.table.phi, duel.point.horizon
-    low, high = np.clip(entry.scores, -horizon, horizon)
-    values = (phi([t])[0] for t in (low, -high))
-    return [Fraction(min(value, np.finfo(float).max)) for value in values]
+    table = duel.point.problem.table
+    cap = min(HUGE * table.scale, np.finfo(float).max)  # as the table has
+    return [Fraction(min(table.phi([t])[0], cap)) for t in _margins(duel, entry)]
 
 
 def _risk(duel: Duel, a_and_b: list[Fraction]) -> Fraction:
@@ -74,7 +81,8 @@ def disagreement(duel: Duel) -> str | None:
 
 
 def _wins_outright(duel: Duel) -> bool:
-    return duel.bad.risk < duel.rival.risk - CLEAR
+    noise = duel.point.problem.table.phi.noise
+    return duel.bad.risk < duel.rival.risk - max(CLEAR, noise)
 
 
 def has_merged(point: Point, region: str, slack: float = ROUNDING) -> bool:
@@ -102,11 +110,21 @@ def _loses_narrowly(duel: Duel) -> bool:
     sizes = [
         max(x, y) if x != y else Fraction(0) for x, y in zip(bad, best, strict=True)
     ]
-    scale = duel.point.problem.table.scale
+    table = duel.point.problem.table
+    error = 2 * max(ZERO, table.phi.noise) * _risk(duel, sizes)
     # Parameters that agree to their last digits, as ρ = 0.1 + 0.2 and γ = 0.3 do, are
-    # meant to be equal. So a difference below ROUNDING is no difference.
-    error = 2 * ZERO * _risk(duel, sizes) + ROUNDING * scale
+    # meant to be equal. So a difference below ROUNDING is no difference, unless it is
+    # a value of the loss that keeps its digits as the score moves.
+    if not _keeps_its_digits(duel, int(np.argmax(sizes))):
+        error += max(ROUNDING, table.phi.noise) * table.scale
     return _risk(duel, bad) - _risk(duel, best) > error
+
+
+def _keeps_its_digits(duel: Duel, label: int) -> bool:
+    """Whether this loss of the bad classifier lies on a smooth slope, however low."""
+    t = _margins(duel, duel.bad)[label] + ACCURACY * np.array([-1, 0, 1])
+    values = duel.point.problem.table.phi.unchecked(t)
+    return bool(np.diff(values).all() and np.ptp(values) < _SMOOTH * values.min())
 
 
 def _has_faded(duel: Duel) -> bool:
@@ -123,9 +141,14 @@ def _has_faded(duel: Duel) -> bool:
 
 
 def _is_a_convex_tie(duel: Duel) -> bool:
-    """At η = ½ a convex loss is least at the centre, by Jensen's inequality."""
+    """At η = ½ a convex loss is least at the centre, by Jensen's inequality.
+
+    A convex loss that is bounded is constant, or has saturated wherever we looked.
+    """
     loss = duel.point.problem.loss
     phi = loss.phi if isinstance(loss, losses.SupremumLoss) else loss
     low, high = duel.bad.scores
-    is_central = duel.eta == 0.5 and abs(low + high) < ACCURACY
-    return is_central and losses.properties(phi).convex
+    if duel.eta != 0.5 or abs(low + high) >= ACCURACY:
+        return False
+    seen = losses.properties(phi)
+    return seen.convex and not seen.bounded

@@ -85,6 +85,8 @@ def _judged(found: _Weakest) -> Finding:
             return _failure(lopsided, _evidence.disagreement)
         if _lead_may_be_hidden(found.point):
             return Finding(found.margin, doubt=_HIDDEN_LEAD)
+    if found.margin <= found.point.problem.table.phi.noise:
+        return Finding(found.margin, doubt=_SINGLE_PRECISION)
     return Finding(found.margin)
 
 
@@ -103,7 +105,7 @@ def _one_sign_leads(found: _Weakest) -> _Weakest | None:
     """A sign that wins at η = ½ still wins a little way into the other's territory."""
     negative, positive = found.point.least["negative"], found.point.least["positive"]
     lead = float(negative(0.5) - positive(0.5))
-    if abs(lead) <= ZERO:
+    if abs(lead) <= max(ZERO, found.point.problem.table.phi.noise):
         return None
     etas = (0.5 - np.sign(lead) * 0.1 ** np.arange(3, 16)).round(15)
     still_wins = (negative(etas) - positive(etas)) * lead > 0
@@ -167,6 +169,10 @@ _ON_A_JUMP = (
 _HIDDEN_LEAD = (
     "At the ends of its reach the loss is still falling, too slowly to tell whether "
     "one sign wins at η = ½. Try a gentler loss, or a set that reaches less far."
+)
+_SINGLE_PRECISION = (
+    "The loss is computed in single precision, and δ is within its rounding error. "
+    "Compute it in float64."
 )
 _STILL_FALLING = (
     "δ is still falling as ‖x‖ comes down to {:.6g}, and floating point ends "

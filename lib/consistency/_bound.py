@@ -26,6 +26,7 @@ def convex_envelope(eps: ArrayLike, delta: ArrayLike) -> Array:
     >>> convex_envelope([0, 0.5, 1], [0, 3, 4])
     array([0., 2., 4.])
     """
+    checks.unmasked(delta, "delta")
     x, y = checks.array(eps, "eps"), np.asarray(delta, dtype=float)
     if x.ndim != 1 or x.shape != y.shape or not (y > -np.inf).all():
         raise ValueError(

@@ -1,6 +1,6 @@
 """Judge a loss's minimisers by their adversarial risk: Definition 1, on one P."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Report:
     bayes_risk: float
     best_excess: float
     worst_excess: float
+    _where: str = field(default="", compare=False)
 
     @property
     def minimizers_optimal(self) -> bool:
@@ -48,11 +49,12 @@ class Report:
 
     def __repr__(self) -> str:
         ends = (f"{excess:.4f}" for excess in (self.best_excess, self.worst_excess))
+        answer = "yes" if self.minimizers_optimal else "no"
         return printable(
             f"{self.minimum}\n"
-            f"adversarial optimum:  {self.bayes_risk:.4f}\n"
+            f"adversarial optimum:  {self.bayes_risk:.4f}, among the same vectors\n"
             f"adversarial excess:   {' to '.join(dict.fromkeys(ends))}\n"
-            f"minimisers optimal:   {'yes' if self.minimizers_optimal else 'no'}"
+            f"minimisers optimal:   {answer}{self._where}"
         )
 
 
@@ -77,7 +79,7 @@ def compare(
     >>> compare(losses.ramp(shift=0.2), distributions.segments(), gamma=0.1)
     least risk 0.345584 at θ = 1.354907
       among unit vectors through the origin
-    adversarial optimum:  0.0000
+    adversarial optimum:  0.0000, among the same vectors
     adversarial excess:   0.0789
     minimisers optimal:   no
     """
@@ -101,7 +103,8 @@ def compare(
             "the angles that tie are and some are not, and the loss has saturated or "
             "underflowed there; try a gentler loss, or rescale the data"
         )
-    return Report(minimum, round(bayes, _DIGITS), best, worst)
+    where = ", on this sample" if isinstance(P, Sample) else ""
+    return Report(minimum, round(bayes, _DIGITS), best, worst, where)
 
 
 def _wrong_and_right(gamma: float, P: Distribution | Sample) -> tuple[Profile, Profile]:

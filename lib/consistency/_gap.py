@@ -43,16 +43,21 @@ def gap_below(least_risk: float, loss: AnyLoss, P: Distribution | Sample) -> flo
         _require_one_eta(P)
         means = (part.mass * _mean_on_part(phi, scores, part) for part in P.parts)
         gap = least_risk - sum(means)
-    return float(gap) if gap > FIT * phi.scale else 0.0
+    return float(gap) if gap > max(FIT, phi.noise) * phi.scale else 0.0
+
+
+def _both_signs(phi: Profile, t: Array) -> Array:
+    """φ(t) and φ(-t), cut off where they are as good as infinite."""
+    return np.minimum(phi([t, -t]), HUGE * phi.scale)
 
 
 def _scores(phi: Profile, reach: float) -> Array:
     """A grid of [-reach, reach] on which φ is straight."""
     kinks = np.abs(breaks.with_sides(phi.kinks(-reach, reach)))
     t = grids.straighten(
-        lambda t: np.minimum(phi([t, -t]), HUGE),
+        lambda t: _both_signs(phi, t) / phi.scale,
         np.union1d(grids.decimals(reach), kinks[kinks < reach]),
-        lambda values: STRAIGHT * np.maximum(phi.scale, values**2 / phi.scale),
+        lambda values: max(STRAIGHT, phi.noise) * np.maximum(1, values**2),
     )
     return grids.mirrored(t)
 
@@ -64,7 +69,7 @@ def _minimal_inner_risk(phi: Profile, scores: Array, eta: float) -> grids.Functi
     """
 
     def inner_risk(t: Array) -> Array:
-        a, b = np.minimum(phi([t, -t]), HUGE)
+        a, b = _both_signs(phi, t)
         return options.inner_risk(eta, a, b)
 
     values = inner_risk(scores)
@@ -103,8 +108,8 @@ def _mean_on_part(phi: Profile, scores: Array, part: Arc | Segment) -> float:
     def along(s: Array) -> Array:
         return least(np.linalg.norm(part.points(s), axis=-1).clip(*part.radii))
 
-    bends = breaks.find(along, 0, 1, _PATH_STEP, phi.scale).clip(0, 1)
-    return polynomials.integral(along, np.union1d(bends, [0, 1]), phi.scale)
+    bends = breaks.find(along, 0, 1, _PATH_STEP, phi.coarse_scale).clip(0, 1)
+    return polynomials.integral(along, np.union1d(bends, [0, 1]), phi.coarse_scale)
 
 
 def _require_one_eta(P: Distribution) -> None:

@@ -180,3 +180,11 @@ class RobustLinearClassifier(ClassifierMixin, BaseEstimator):
         """The second class where the score is positive, and the first elsewhere."""
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(int)]
+
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """The accuracy with no adversary; `robust_accuracy` is that against one."""
+        checks.unmasked(y, "y")
+        checks.unmasked(sample_weight, "sample_weight")
+        return super().score(X, y, sample_weight)

@@ -87,7 +87,7 @@ class _Landscape:
     def __init__(
         self, phi: Profile, shift: float, S: Sample, intercept: bool, effort: Effort
     ) -> None:
-        self.phi, self.shift, self.S, self.effort = phi, shift, S, effort
+        self.shift, self.S, self.effort = shift, S, effort
         self.intercept = intercept
         # Centring, and measuring b in units of the spread, balances it against w.
         self.centre = S.weights @ S.X * intercept
@@ -101,11 +101,12 @@ class _Landscape:
         self.Z = Z
 
         # The margins in reach, with room for an intercept that predicts one class.
-        reach = np.sqrt(squares.max()) * (1 + intercept) + shift + _ROOM * intercept
-        grid = _margins(phi, reach + 2 * self.spread)
+        reach = np.sqrt(squares.max()) * (1 + intercept) + shift
+        self.phi, self.reach = phi, reach
+        grid = self._margins(reach + _ROOM * intercept + 2 * self.spread)
         count = max(8, int(np.log(self.spread / RESOLUTION) / np.log(4)))
         widths = self.spread / 4.0 ** np.arange(1, count + 1)
-        self.blurs = [_blur(phi, grid, width) + [shift, 0, 0, 0] for width in widths]
+        self.blurs = [self._blur(grid, width) + [shift, 0, 0, 0] for width in widths]
 
     def lowest(self) -> Fit:
         """The best classifier found, in the units of the data."""
@@ -113,9 +114,15 @@ class _Landscape:
         b = p[-1] * self.spread - p[:-1] @ self.centre if self.intercept else 0
         return Fit(risk, np.append(p[:-1], b), steps)
 
+    def _losses(self, t: Array) -> Array:
+        """φ(t). It need not be defined beyond the data's reach: we then keep away."""
+        values = self.phi.unchecked(t)
+        if (undefined := np.isnan(values)).any():
+            self.phi(t[undefined & (np.abs(t) <= self.reach)])  # which raises
+        return np.fmin(values, HUGE)
+
     def _risk(self, p: Array) -> float:
-        losses = self.phi(self.Z @ p - self.shift)
-        return float(self.S.weights @ np.minimum(losses, HUGE))
+        return float(self.S.weights @ self._losses(self.Z @ p - self.shift))
 
     def _follow(self, p: Array, blurs: list[Array], tol: float) -> Fit:
         """Descend each blur from where the last one ended, and keep the best point."""
@@ -135,7 +142,7 @@ class _Landscape:
         Then kick the best point so far, pairing three strengths with three blurs.
         """
         mean = self.S.weights @ self.Z[:, :-1]
-        first = _unit(np.append(mean if mean.any() else np.ones(len(mean)), 0))
+        first = _unit(np.append(mean if mean @ mean else np.ones(len(mean)), 0))
         planned = [(first, 0), (first, 1), (first, 2), (-first, 0)]
         best = Fit(np.inf, first, 0)
         for k in progress.track(range(self.effort.n_init), "starts"):
@@ -169,29 +176,28 @@ class _Landscape:
                 return Fit(risk, p, last.steps)
         return Fit(risk, p, self.effort.max_iter)
 
+    def _margins(self, reach: float) -> Array:
+        """A grid of [-reach, reach] on which φ is straight; coarse, to save time."""
+        t = np.sinh(np.linspace(-1, 1, 257) * np.arcsinh(reach))
+        return grids.straighten(
+            self._losses,
+            np.union1d(t, self.phi.kinks(-reach, reach)),
+            lambda values: _SETTLED * (self.phi.scale + np.abs(values)),
+            rounds=16,
+            most=5000,
+        )
 
-def _margins(phi: Profile, reach: float) -> Array:
-    """A grid of [-reach, reach] on which φ is straight; coarse, to save time."""
-    t = np.sinh(np.linspace(-1, 1, 257) * np.arcsinh(reach))
-    return grids.straighten(
-        lambda t: np.minimum(phi(t), HUGE),
-        np.union1d(t, phi.kinks(-reach, reach)),
-        lambda values: _SETTLED * (phi.scale + np.abs(values)),
-        rounds=16,
-        most=5000,
-    )
+    def _blur(self, grid: Array, width: float) -> Array:
+        """Tabulate Schoenberg's quadratic spline of φ, on knots `width` or more apart.
 
-
-def _blur(phi: Profile, grid: Array, width: float) -> Array:
-    """Tabulate Schoenberg's quadratic spline of φ, on knots at least `width` apart.
-
-    It has a continuous slope even where φ jumps, and is monotone or convex if φ is.
-    """
-    near = np.add.outer(phi.kinks(grid[0], grid[-1]), width * np.arange(-2, 3))
-    knots = np.unique(np.round(np.append(grid, near) / width)) * width
-    middle = (knots[:-1] + knots[1:]) / 2
-    t, heights = knots[1:-1], np.minimum(phi(middle), HUGE)
-    heights = (heights - heights.min()) / phi.scale
-    slope = np.diff(heights) / np.diff(middle)
-    curvature = np.append(np.diff(slope) / np.diff(t), 0)
-    return np.column_stack([t, np.interp(t, middle, heights), slope, curvature])
+        Its slope is continuous even where φ jumps. It is monotone or convex if φ is.
+        """
+        kinks = self.phi.kinks(grid[0], grid[-1])
+        near = np.add.outer(kinks, width * np.arange(-2, 3))
+        knots = np.unique(np.round(np.append(grid, near) / width)) * width
+        middle = (knots[:-1] + knots[1:]) / 2
+        t, heights = knots[1:-1], self._losses(middle)
+        heights = (heights - heights.min()) / self.phi.scale
+        slope = np.diff(heights) / np.diff(middle)
+        curvature = np.append(np.diff(slope) / np.diff(t), 0)
+        return np.column_stack([t, np.interp(t, middle, heights), slope, curvature])
