@@ -43,6 +43,7 @@ sphinx:
       - sphinx_external_toc
       - sphinx-mathjax-offline
       - booktools
+      - booktools.search
     include_patterns: ["chapters/*.md"]
     language: en
     html_context: { default_mode: auto }
@@ -63,6 +64,8 @@ sphinx:
       # Without noundefined an unknown macro is an error that the tests can find.
       tex: { packages: { "[-]": [noundefined] } }
       chtml: { matchFontHeight: false, scale: 1.08 }
+    # The Copy button leaves out an example's prompts and its output.
+    copybutton_exclude: .linenos, .gp, .go
     default_role: code
     add_module_names: false
     autodoc_member_order: bysource

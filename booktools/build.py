@@ -20,7 +20,8 @@ COMMAND = [
 
 def fingerprint() -> str:
     """Return a digest of everything that the book is built from."""
-    digest = hashlib.sha256(os.environ.get("BOOK_REPOSITORY", "").encode())
+    addresses = [os.environ.get(name, "") for name in ("BOOK_REPOSITORY", "BOOK_URL")]
+    digest = hashlib.sha256(repr(addresses).encode())
     for path in sorted(path for pattern in INPUTS for path in ROOT.glob(pattern)):
         if path.is_file() and "__pycache__" not in path.parts:
             digest.update(path.read_bytes())

@@ -1,5 +1,6 @@
 """Offer each page's two notebooks, an archive for students, and one of everything."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -39,6 +40,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", _add_links)
     app.connect("html-page-context", _add_buttons, priority=600)
     app.connect("build-finished", _write)
+    app.connect("build-finished", _write_scripts, priority=600)
+    app.add_js_file("downloads.js", loading_method="defer")
     return {"parallel_read_safe": True}
 
 
@@ -110,6 +113,17 @@ def _write(app: Sphinx, error: Exception | None) -> None:
             path = folder / sources.notebook(page, solutions=False)
             path.parent.mkdir(exist_ok=True)
             nbformat.write(notebooks.export(page, solutions=False), path)
+
+
+def _write_scripts(app: Sphinx, error: Exception | None) -> None:
+    """Put beside each text download a script that holds it; see downloads.js."""
+    if error:
+        return
+    for pattern in (f"{NOTEBOOKS}/*/*.ipynb", "_sources/**/*.md"):
+        for path in app.outdir.glob(pattern):
+            text = json.dumps(path.read_bytes().decode("utf-8"))
+            script = f"document.currentScript.contents = {text};\n"
+            Path(f"{path}.js").write_text(script, "utf-8")
 
 
 def _archive(target: Path, folder: Path, wheel: Path, start: str, *notes: str) -> None:

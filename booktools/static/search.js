@@ -1,0 +1,140 @@
+// The search page. Sphinx ranks the pages that have the query's words. This puts a
+// numbered item before them, and quotes each hit from PASSAGES, which search.py writes.
+
+(() => {
+  const STATEMENTS = ["definition", "proposition", "theorem", "corollary", "lemma"];
+  const KINDS = [...STATEMENTS, "table", "figure", "exercise"];
+  // Any beginning of a kind will do for it, as will these.
+  const CONTRACTIONS = { thm: "theorem", defn: "definition", tbl: "table" };
+  // A word, then a number such as 27, 4.7, A.2 or 1(b).
+  const NUMBERED =
+    /\b([a-z]{2,})[.\s]*((?:\b[a-z]\.?)?\d+(?:\.\d+)*(?:\s*\([a-z]\)|[a-z]\b)?)/i;
+  const FORMULA = /(\\\(.*?\\\))/;
+  const WORDS = /(?:\\\(.*?\\\)|\S)+/g; // a formula is never cut
+  const EXCERPT = { before: 10, length: 45 }; // in words
+
+  // "Tab. 1b" is { kind: "table", parts: ["1", "b"] }, with the words around it.
+  function readNumber(text) {
+    const match = text.match(NUMBERED);
+    if (!match) return null;
+    const word = match[1].toLowerCase();
+    const kind = CONTRACTIONS[word] ?? KINDS.find((name) => name.startsWith(word));
+    const parts = match[2].toLowerCase().match(/\d+|[a-z]/g);
+    const rest = text.replace(NUMBERED, "").trim();
+    return kind && { kind, parts, rest, label: match[0] };
+  }
+
+  // The paper counts all its statements together, so "Theorem 38" finds Lemma 38.
+  const counter = (kind) => (STATEMENTS.includes(kind) ? "statement" : kind);
+
+  // "Table 1" finds both its halves, and "Lemma 32.1" the lemma of which it is part.
+  function itemsNumbered(wanted) {
+    return PASSAGES.filter((passage) => {
+      const item = passage.numbered && readNumber(passage.title);
+      return (
+        item &&
+        counter(item.kind) === counter(wanted.kind) &&
+        item.parts.every((part, i) => part === (wanted.parts[i] ?? part))
+      );
+    });
+  }
+
+  function mentionsOf(item) {
+    const { label } = readNumber(item.title);
+    const mention = new RegExp(`${label.replace(/[.()]/g, "\\$&")}(?!\\d)`);
+    const inTitle = PASSAGES.filter(({ title }) => mention.test(title));
+    const inText = PASSAGES.filter(({ text }) => mention.test(text));
+    return [...inTitle, ...inText].map((passage) => ({ passage, terms: [mention] }));
+  }
+
+  const onPage = (page) => PASSAGES.filter((passage) => passage.page === page);
+
+  // Of a page that has the words, the passage that has the most, and most often.
+  function bestPassage(page, terms) {
+    const score = ({ title, text }) =>
+      terms.reduce((sum, term) => {
+        const count = text.split(term).length - 1 + 3 * term.test(title);
+        return sum + (count && 1 + Math.log(count) / 10);
+      }, 0);
+    return onPage(page).reduce((a, b) => (score(b) > score(a) ? b : a));
+  }
+
+  function wordHits(query) {
+    const parsed = Search._parseQuery(query);
+    // The stem of "boundary" is "boundari".
+    const terms = [...parsed[1]].map(
+      (stem) => new RegExp(`\\b${stem.replace(/i$/, "[iy]")}\\w*`, "i"),
+    );
+    const ranked = Search._performSearch(...parsed).reverse();
+    return ranked.map(([page, , anchor]) => {
+      const named = onPage(page).find((passage) => `#${passage.anchor}` === anchor);
+      return { passage: named ?? bestPassage(page, terms), terms };
+    });
+  }
+
+  function find(query) {
+    const wanted = readNumber(query);
+    const items = wanted ? itemsNumbered(wanted) : [];
+    const onlyNumber = items.length && !/\w/.test(wanted.rest);
+    const hits = [
+      ...items.map((passage) => ({ passage, terms: [] })),
+      ...(onlyNumber ? items.flatMap(mentionsOf) : wordHits(query)),
+    ];
+    const first = (hit) => hits.find(({ passage }) => passage === hit.passage);
+    return hits.filter((hit) => hit === first(hit));
+  }
+
+  function excerpt(text, terms) {
+    const words = text.match(WORDS) ?? [];
+    const places = terms.map((term) => text.search(term)).filter((at) => at >= 0);
+    const place = places.length ? Math.min(...places) : 0;
+    const found = [...text.matchAll(WORDS)].findLastIndex((word) => word.index <= place);
+    const start = found < EXCERPT.length / 2 ? 0 : found - EXCERPT.before;
+    const end = start + EXCERPT.length;
+    const chosen = words.slice(start, end).join(" ");
+    return `${start ? "… " : ""}${chosen}${end < words.length ? " …" : ""}`;
+  }
+
+  function element(tag, className, ...children) {
+    const node = Object.assign(document.createElement(tag), { className });
+    node.append(...children);
+    return node;
+  }
+
+  // The text as nodes: its formulas ready for MathJax, and the terms marked.
+  function written(text, terms) {
+    const any = new RegExp(`(${terms.map((term) => term.source).join("|")})`, "i");
+    const marked = (piece, i) => (i % 2 ? element("span", "highlighted", piece) : piece);
+    return text.split(FORMULA).flatMap((piece, i) => {
+      if (i % 2) return element("span", "math", piece);
+      return terms.length ? piece.split(any).map(marked) : piece;
+    });
+  }
+
+  function entry({ passage, terms }) {
+    const link = element("a", "", ...written(passage.title, []));
+    link.href = `${passage.page}.html#${passage.anchor}`;
+    const [top] = onPage(passage.page);
+    const where = top === passage ? [] : written(top.title, []);
+    const quoted = written(excerpt(passage.text, terms), terms);
+    return element(
+      "li",
+      "",
+      link,
+      element("span", "where", ...where),
+      element("p", "context", ...quoted),
+    );
+  }
+
+  Search.query = async (query) => {
+    const hits = find(query);
+    await MathJax.startup.promise;
+    Search.output.append(...hits.map(entry));
+    await MathJax.typesetPromise([Search.output]);
+    Search.stopPulse();
+    Search.title.textContent = "Search results";
+    Search.status.textContent = hits.length
+      ? `Found in ${hits.length} ${hits.length > 1 ? "places" : "place"}.`
+      : "Nothing was found. Try fewer words, or a number such as “Theorem 22”.";
+  };
+})();
