@@ -115,14 +115,15 @@ def _loses_narrowly(duel: Duel) -> bool:
     # Parameters that agree to their last digits, as ρ = 0.1 + 0.2 and γ = 0.3 do, are
     # meant to be equal. So a difference below ROUNDING is no difference, unless it is
     # a value of the loss that keeps its digits as the score moves.
-    if not _keeps_its_digits(duel, int(np.argmax(sizes))):
+    heavier = int((1 - duel.eta) * sizes[1] > duel.eta * sizes[0])
+    if not _keeps_its_digits(duel, _margins(duel, duel.bad)[heavier]):
         error += max(ROUNDING, table.phi.noise) * table.scale
     return _risk(duel, bad) - _risk(duel, best) > error
 
 
-def _keeps_its_digits(duel: Duel, label: int) -> bool:
-    """Whether this loss of the bad classifier lies on a smooth slope, however low."""
-    t = _margins(duel, duel.bad)[label] + ACCURACY * np.array([-1, 0, 1])
+def _keeps_its_digits(duel: Duel, margin: float) -> bool:
+    """Whether the loss at this margin lies on a smooth slope, however low."""
+    t = margin + ACCURACY * np.array([-1, 0, 1])
     values = duel.point.problem.table.phi.unchecked(t)
     return bool(np.diff(values).all() and np.ptp(values) < _SMOOTH * values.min())
 
