@@ -168,8 +168,21 @@ def minimize(loss: AnyLoss, P: Distribution | Sample) -> Minimum:
         at_zero, at_angle = curve.precisely(np.array([0, angle]))
         angle = 0.0 if at_zero <= at_angle + FIT * curve.phi.scale else angle
     least = float(curve.precisely(np.array([angle]))[0])
+    _refuse_an_overflow_that_matters(curve, least)
     where = ", on this sample only" if isinstance(P, Sample) else ""
     return Minimum(least, angle, intervals, doubt, where)
+
+
+def _refuse_an_overflow_that_matters(curve: RiskCurve, least: float) -> None:
+    """An angle whose risk only looks infinite may be the true minimiser."""
+    lower = curve.phi.below_its_overflow(curve.radius)
+    if lower is None:
+        return
+    if minimisers.least(curve.of(lower), minimisers.CIRCLE) < least * (1 - ACCURACY):
+        raise ValueError(
+            f"the loss {curve.phi.name!r} overflows at margins where the minimiser may "
+            "lie; rewrite it, with np.logaddexp for instance, or scale the data down"
+        )
 
 
 _DOUBT = (

@@ -17,10 +17,11 @@ from .breaks import Break
 from .fading import fades
 from .grids import Function, decimals, mirrored
 from .precision import as_if_double, noise_of
-from .tolerances import ACCURACY, FAR, RESOLUTION, ZERO
+from .tolerances import ACCURACY, FAR, HUGE, RESOLUTION, ZERO
 
 _FINE_OCTAVES = 4  # up to |t| = 16, breaks are sought in steps of `breaks.STEP`
 _STEPS_BEYOND = 2048  # in each later octave
+_CLIMB = 100  # log(1 + exp(-t)) rises by more than this factor before it overflows
 _CLEARLY = 1000  # a variation this many times the noise is no longer drowned in it
 
 
@@ -103,6 +104,21 @@ class Profile:
         """Whether φ changes on [-reach, reach] by far more than rounding."""
         values = self.unchecked(mirrored(decimals(reach)))
         return bool(values.max() > values.min() + RESOLUTION * self.scale)
+
+    def below_its_overflow(self, reach: float) -> "Profile | None":
+        """φ cut off at its last finite height, if its formula overflows in reach.
+
+        So does log(1 + exp(-t)) at t = -710, where its true value is only 710. A loss
+        that is infinite by design has seldom climbed so high first.
+        """
+        if self.is_known:
+            return None
+        values = self.unchecked(mirrored(decimals(reach)))
+        last = values[np.isfinite(values)].max(initial=0)
+        at_zero = values[len(values) // 2]
+        if np.isfinite(values).all() or not _CLIMB * at_zero < last < HUGE:
+            return None
+        return Searched(lambda t: np.minimum(self(t), last), self.name)
 
     def has_faded(self, margins: Array) -> bool:
         """Whether one of the margins lies where φ only looks flat."""

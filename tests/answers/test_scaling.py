@@ -72,6 +72,19 @@ def test_underflow_is_not_held_against_a_loss():
         consistency.compare(losses.logistic(), S, gamma=1000)
 
 
+def test_an_overflow_is_refused_only_if_it_could_hide_the_minimiser():
+    def careless(t):
+        return np.log2(1 + np.exp(-t))
+
+    light, heavy = (Sample([[1, 0], [-1000, 0]], [1, 1], [1, w]) for w in (1e-5, 1))
+    with pytest.raises(ValueError, match="overflows at margins"):
+        risks.minimize(careless, light)
+    truth = risks.minimize(losses.logistic(), heavy).risk
+    assert risks.minimize(careless, heavy).risk == pytest.approx(truth)
+    wall = risks.minimize(lambda t: np.where(t < -5, np.inf, expit(-t)), light)
+    assert abs(wall.angle) == pytest.approx(np.arccos(5 / 1000))
+
+
 def test_a_narrow_dip_is_found_and_a_narrower_one_refused():
     S = Sample([[1e6, 1e5], [-1e6, -99970]], [1, 1])
     assert risks.minimize(losses.sigmoid(), S).risk == pytest.approx(3.295e-7, rel=1e-3)
