@@ -2,6 +2,7 @@
 
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Browser, Page
 from pypdf import PdfReader, PdfWriter
@@ -37,9 +38,11 @@ def write(chromium: Browser, site: Path, target: Path) -> int:
 
 def places(pdf: PdfReader) -> dict[str, tuple[int, float]]:
     """Return the page number of each link target, and its height on that page."""
+    numbers = {page.indirect_reference: n for n, page in enumerate(pdf.pages, 1)}
+    targets: dict[str, Any] = pdf.named_destinations
     return {
-        name.removeprefix("/"): (pdf.get_page_number(place.page) + 1, place.top)
-        for name, place in pdf.named_destinations.items()
+        name.removeprefix("/"): (numbers[target.page], target.top)
+        for name, target in targets.items()
     }
 
 
@@ -72,7 +75,7 @@ def _bookmark(
         mark = writer.add_outline_item(
             entry.title,
             number - 1,
-            parent,
+            parent=parent,
             fit=Fit.xyz(top=top),
             is_open=entry.kind == "part",
         )
