@@ -13,8 +13,8 @@ from .. import repository
 
 # The class of each kind of box that moves to the back, and its heading there.
 BACK = {"hint": "Hints", "solution": "Solutions"}
-HINT = """<details class="admonition hint">
-<summary class="admonition-title">Hint</summary><p></p>
+EMPTY_HINT = """<details class="admonition hint">
+<summary class="admonition-title">Hint</summary>
 </details>"""
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -135,14 +135,16 @@ def _localise(article: Any, name: str) -> None:
 
 
 def _keep_only_hint(check: Any) -> None:
-    """Replace a self-check, which paper cannot run, by a box with its hint."""
+    """Replace a self-check, which paper cannot run, by its hint."""
     code = ast.walk(ast.parse(check.pre.text))
     hint = next(n.value for n in code if isinstance(n, ast.keyword) and n.arg == "hint")
     if not isinstance(hint, ast.Constant):
         raise SystemExit(f"The PDF needs a plain string as hint: {ast.unparse(hint)}")
-    box = _parse(HINT).details
-    box.p.string = hint.value
-    check.parent.insert_before(box)
+    solution = check.parent
+    if not solution.find_previous_sibling().css.match(".hint"):
+        solution.insert_before(_parse(EMPTY_HINT))
+    solution.find_previous_sibling().append(paragraph := _parse("<p></p>").p)
+    paragraph.string = hint.value
     check.find_previous_sibling(class_="check-note").decompose()
     check.decompose()
 
@@ -160,5 +162,5 @@ def _detach(box: Any, kind: str) -> Any:
     title = exercise.select_one(".admonition-title").decode_contents()
     back = _page_of(f"#{exercise['id']}", "from page ")
     box.summary.clear()
-    box.summary.append(_parse(f"{back}{kind.capitalize()} to {title}"))
+    box.summary.append(_parse(f"<span>{kind.capitalize()} to {title}</span>{back}"))
     return box.extract()

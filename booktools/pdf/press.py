@@ -31,6 +31,7 @@ def write(chromium: Browser, site: Path, target: Path) -> int:
         printed = _with_page_numbers(page)
     writer = PdfWriter(printed, incremental=True)
     _bookmark(writer, book.contents, places(printed))
+    writer.metadata = {"/Title": book.title}
     writer.page_mode = "/UseOutlines"
     writer.write(target)
     return len(writer.pages)

@@ -176,14 +176,14 @@ def test_each_page_has_its_number_and_some_text_within_the_margins(document, tex
         assert letters(outside) == "", f"page {number}"
 
 
-def test_no_page_ends_in_a_title(html, texts):
+def test_no_page_ends_in_a_title(html, texts, places):
     titles = {
         letters(heading(node))
         for page in html.values()
         for node in page.article.select("h2, h3, .admonition-title")
     }
     for number, text in texts.items():
-        if number > 2:  # past the contents
+        if number >= places["index"][0]:
             last = text.strip().splitlines()[-1]
             assert last.endswith(".") or letters(last) not in titles - {""}, number
 
@@ -208,6 +208,10 @@ def test_each_slider_is_one_picture_with_its_value(html, document, chapters):
     assert drawn == sum(len(page.article.select(stills)) for page in html.values())
 
 
+def test_a_viewer_is_told_the_books_title(document):
+    assert document.get_metadata_value("Title") == "Adversarial Surrogate Losses"
+
+
 def test_bookmarks_lead_to_every_title_and_section(html, document):
     marks = []
     for mark in document.get_toc():
@@ -222,8 +226,8 @@ def test_bookmarks_lead_to_every_title_and_section(html, document):
             assert letters(heading(node)) in marks
 
 
-def test_the_contents_give_each_titles_page(html, texts):
-    contents = letters(texts[2])
+def test_the_contents_give_each_titles_page(html, texts, places):
+    contents = letters("".join(texts[n] for n in range(2, places["index"][0])))
     titles = [heading(html[page.stem].article.h1) for page in sources.pages()[1:]]
     for title in map(letters, [*titles, "Hints", "Solutions"]):
         pages = [n for n, text in texts.items() if letters(text).startswith(title)]
@@ -262,7 +266,7 @@ def test_an_exercise_and_its_solution_name_and_link_each_other(
             for kind in ("hint", "solution"):
                 here, there = places[exercise][0], places[f"{exercise}-{kind}"][0]
                 assert letters(label) in letters(texts[here])
-                assert letters(f"{kind} to {label}") in letters(texts[there])
+                assert texts[there].count(f"{kind.capitalize()} to {label} (") == 1
                 assert f"page {there}" in written[here, f"{exercise}-{kind}"]
                 assert f"page {here}" in written[there, exercise]
 
