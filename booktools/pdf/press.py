@@ -74,8 +74,8 @@ def _bookmark(
     for entry in entries:
         number, top = where[entry.anchor]
         mark = writer.add_outline_item(
-            entry.title,
-            number - 1,
+            title=entry.title,
+            page_number=number - 1,
             parent=parent,
             fit=Fit.xyz(top=top),
             is_open=entry.kind == "part",
