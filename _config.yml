@@ -43,7 +43,6 @@ sphinx:
       - sphinx_external_toc
       - sphinx-mathjax-offline
       - booktools
-      - booktools.search
     include_patterns: ["chapters/*.md"]
     language: en
     html_context: { default_mode: auto }
@@ -70,9 +69,6 @@ sphinx:
     add_module_names: false
     autodoc_member_order: bysource
     autodoc_inherit_docstrings: false
-    autodoc_default_options:
-      # Members that scikit-learn and NamedTuple document by themselves.
-      exclude-members: set_fit_request, set_score_request, negative, undecided, positive
     autodoc_typehints: none
     autodoc_preserve_defaults: true
     napoleon_use_ivar: true

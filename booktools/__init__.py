@@ -14,6 +14,7 @@ PARTS = [
     "formulas",
     "execution",
     "downloads",
+    "search",
     "pdf",
     "repository",
 ]
@@ -31,6 +32,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
 def _add_style(app: Sphinx) -> None:
     app.config.html_static_path.append(str(Path(__file__).with_name("static")))
     app.add_css_file("book.css", priority=900)
+    app.add_css_file("lookup.css", priority=910)
+    app.add_js_file("lookup.js", loading_method="defer")
     app.add_css_file("print.css", priority=950)
     app.add_js_file("print.js")
 
@@ -38,5 +41,6 @@ def _add_style(app: Sphinx) -> None:
 def _hide_constructor(
     app: Sphinx, what: str, name: str, *details: Any
 ) -> tuple[str, None] | None:
-    """A class with private fields is only ever returned, so show no signature."""
-    return ("", None) if re.search(r"[( ]_\w", details[2] or "") else None
+    """No reader makes a protocol or a class with private fields: show no signature."""
+    hidden = what == "class" and re.search(r"[( ]_\w|\(\*args", details[2] or "")
+    return ("", None) if hidden else None

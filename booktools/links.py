@@ -29,8 +29,6 @@ UNLINKED = (nodes.title, summary, nodes.reference, nodes.literal, nodes.math)
 def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", _offer_names, priority=900)
     app.add_post_transform(Mentions)
-    app.add_css_file("lookup.css", priority=910)
-    app.add_js_file("lookup.js", loading_method="defer")
     return {"parallel_read_safe": True}
 
 

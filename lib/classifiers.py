@@ -26,12 +26,13 @@ class Classifier(Protocol):
     """Anything with these two methods is a classifier; it need not inherit from this.
 
     >>> import numpy as np
+    >>> from lib import classifiers
     >>> class Disc:  # positive within 1 of the origin
     ...     def __call__(self, X):
     ...         return 1 - np.linalg.norm(X, axis=1)
     ...     def bounds(self, X, *, gamma):
     ...         return self(X) - gamma, np.minimum(self(X) + gamma, 1)
-    >>> isinstance(Disc(), Classifier)
+    >>> isinstance(Disc(), classifiers.Classifier)
     True
     """
 
@@ -39,7 +40,14 @@ class Classifier(Protocol):
         """The score f(x) of each row of X."""
 
     def bounds(self, X: ArrayLike, *, gamma: float) -> tuple[Array, Array]:
-        """The inf and the sup of f over the γ-ball around each row of X."""
+        """The inf and the sup of f over the γ-ball around each row of X.
+
+        >>> from lib import classifiers
+        >>> f = classifiers.Linear([1, 0])
+        >>> low, high = f.bounds([[0.05, 0], [0.5, 0]], gamma=0.1)
+        >>> (low > 0) | (high < 0)  # where no attack changes the sign
+        array([False,  True])
+        """
 
 
 def scores_of(f: Callable[[Array], ArrayLike], X: Array) -> Array:
@@ -110,11 +118,10 @@ def _linear_bounds(X: ArrayLike, w: Array, gamma: float) -> tuple[Array, Array]:
 class Linear:
     """The classifier f(x) = w·x + b, in any dimension and of any norm.
 
-    >>> f = Linear([3, 4], b=1)
-    >>> f([[1, 0]])
-    array([4.])
-    >>> f.bounds([[1, 0]], gamma=0.1)
-    (array([3.5]), array([4.5]))
+    >>> from lib import classifiers
+    >>> f = classifiers.Linear([3, 4], b=1)
+    >>> f([[1, 0], [0, -1]])
+    array([ 4., -3.])
     """
 
     w: Array
@@ -125,7 +132,13 @@ class Linear:
 
     @classmethod
     def from_angle(cls, angle: float) -> "Linear":
-        """The classifier of the plane with w = (cos θ, sin θ) and b = 0."""
+        """The classifier of the plane with w = (cos θ, sin θ) and b = 0.
+
+        >>> import numpy as np
+        >>> from lib import classifiers
+        >>> classifiers.Linear.from_angle(np.pi / 3).w.round(3)
+        array([0.5  , 0.866])
+        """
         angle = checks.number(angle, "angle")
         return cls([np.cos(angle), np.sin(angle)])
 
@@ -133,7 +146,12 @@ class Linear:
         return _project(X, self.w) + self.b
 
     def bounds(self, X: ArrayLike, *, gamma: float) -> tuple[Array, Array]:
-        """The inf and sup of f over each ball: f(x) ∓ γ‖w‖."""
+        """The inf and sup of f over each ball: f(x) ∓ γ‖w‖.
+
+        >>> from lib import classifiers
+        >>> classifiers.Linear([3, 4], b=1).bounds([[1, 0]], gamma=0.1)
+        (array([3.5]), array([4.5]))
+        """
         low, high = _linear_bounds(X, self.w, gamma)
         return low + self.b, high + self.b
 
@@ -142,9 +160,11 @@ class Linear:
 class GeneralizedLinear:
     """The classifier f(x) = g(w·x) + b, for a continuous non-decreasing link g.
 
-    >>> f = GeneralizedLinear([1, 0], -0.5, link=lambda t: max(t, 0))
-    >>> f.bounds([[0.25, 0]], gamma=0.5)
-    (array([-0.5]), array([0.25]))
+    >>> import numpy as np
+    >>> from lib import classifiers
+    >>> f = classifiers.GeneralizedLinear([1, 0], -0.5, link=np.tanh)
+    >>> f([[0, 0], [2, 0]]).round(3)
+    array([-0.5  ,  0.464])
     """
 
     w: Array
@@ -162,7 +182,15 @@ class GeneralizedLinear:
 
     @one_call
     def bounds(self, X: ArrayLike, *, gamma: float) -> tuple[Array, Array]:
-        """The inf and sup of f over each ball: g(w·x ∓ γ‖w‖) + b."""
+        """The inf and sup of f over each ball: g(w·x ∓ γ‖w‖) + b.
+
+        >>> from lib import classifiers
+        >>> def relu(t):
+        ...     return max(t, 0)
+        >>> f = classifiers.GeneralizedLinear([1, 0], -0.5, link=relu)
+        >>> f.bounds([[0.25, 0]], gamma=0.5)
+        (array([-0.5]), array([0.25]))
+        """
         low, high = _linear_bounds(X, self.w, gamma)
         self.link.examine(low.min(), high.max())
         return self.link(low) + self.b, self.link(high) + self.b
@@ -172,9 +200,10 @@ class GeneralizedLinear:
 class ReluNetwork:
     """The one-layer network f(x) = Σ u[j] max(w[j]·x, 0), of any width.
 
-    >>> f = ReluNetwork([1, 1], [[1, 0], [-1, 0]])  # |x₁|
-    >>> f.bounds([[0.25, 1]], gamma=0.5)[1]
-    array([0.75])
+    >>> from lib import classifiers
+    >>> f = classifiers.ReluNetwork([1, 1], [[1, 0], [-1, 0]])  # |x₁|
+    >>> f([[0.25, 1], [-2, 1]])
+    array([0.25, 2.  ])
     """
 
     u: Array
@@ -192,7 +221,13 @@ class ReluNetwork:
         return np.maximum(_project(X, self.w), 0) @ self.u
 
     def bounds(self, X: ArrayLike, *, gamma: float) -> tuple[Array, Array]:
-        """The inf and sup of f over each disc, from its linear pieces (plane only)."""
+        """The inf and sup of f over each disc, from its linear pieces (plane only).
+
+        >>> from lib import classifiers
+        >>> f = classifiers.ReluNetwork([1, 1], [[1, 0], [-1, 0]])  # |x₁|
+        >>> f.bounds([[0.75, 1]], gamma=0.5)
+        (array([0.25]), array([1.25]))
+        """
         from ._planar import wedges  # numba is slow to import, and only needed here
 
         gamma = checks.number(gamma, "gamma", low=0)

@@ -48,9 +48,12 @@ def check(
 
     Examples
     --------
-    >>> check("0.1", ..., 4, hint="Count them.")
+    >>> from lib import exercises
+    >>> exercises.check("0.1", ..., 4, hint="Count them.")
     Exercise 0.1: not done yet.
-    >>> check("0.2", lambda t: t**2, 9, via=lambda f: f(3), hint="Square it.")
+    >>> def square(t):
+    ...     return t**2
+    >>> exercises.check("0.2", square, 9, via=lambda f: f(3), hint="t · t")
     Exercise 0.2: correct.
     """
     try:

@@ -24,7 +24,13 @@ class OutOfRange(Brief, ValueError):
 
 @dataclass(frozen=True)
 class Parameter:
-    """A parameter that may have any `value`. The text describes the `printed` one."""
+    """A parameter that may have any `value`. The text describes the `printed` one.
+
+    >>> from lib import page
+    >>> page.parameters(name=page.Parameter("mine", printed="hinge"))
+    The figures and tables below use your values. The text and the
+    captions describe the printed ones: name = 'hinge'.
+    """
 
     value: Any
     _: KW_ONLY
@@ -50,8 +56,11 @@ class Real(Parameter):
 
     The limits `above` and `below` are excluded, and `least` and `most` included.
 
-    >>> Real(0.3, printed=0.1, above=0, most=1).rule()
-    'a number above 0 and at most 1'
+    >>> from lib import page
+    >>> rho = page.Real([0.2, 1], printed=[0.2, 0.5], above=0, most=1)
+    >>> page.parameters(rho=rho)
+    The figures and tables below use your values. The text and the
+    captions describe the printed ones: rho = [0.2, 0.5].
     """
 
     above: float = -np.inf
@@ -90,8 +99,8 @@ class Real(Parameter):
 class Whole(Real):
     """A whole number within limits, such as a seed or the size of a sample.
 
-    >>> Whole(2.5, printed=10, least=1).is_allowed()
-    False
+    >>> from lib import page
+    >>> page.parameters(n=page.Whole(10, printed=10, least=1))  # no remark
     """
 
     _noun = "whole number"
@@ -105,8 +114,11 @@ class Whole(Real):
 class Choice(Parameter):
     """One of the values `among`.
 
-    >>> Choice("ramp", printed="hinge", among=["hinge", "ramp"]).rule()
-    "one of 'hinge', 'ramp'"
+    >>> from lib import page
+    >>> loss = page.Choice("ramp", printed="hinge", among=["hinge", "ramp"])
+    >>> page.parameters(loss=loss)
+    The figures and tables below use your values. The text and the
+    captions describe the printed ones: loss = 'hinge'.
     """
 
     among: Sequence[Any]
@@ -121,8 +133,9 @@ class Choice(Parameter):
 def parameters(**named: Parameter) -> None:
     """Stop at a parameter that is out of range, and say if any is not as printed.
 
+    >>> from lib import page
     >>> gamma = 0.3
-    >>> parameters(gamma=Real(gamma, printed=0.1, above=0, below=1))
+    >>> page.parameters(gamma=page.Real(gamma, printed=0.1, above=0))
     The figures and tables below use your values. The text and the
     captions describe the printed ones: gamma = 0.1.
     """
@@ -155,7 +168,9 @@ def confirm(holds: Any, claim: str) -> None:
     A claim that fails is reported on the error stream, which fails the book's build
     but lets a reader's notebook run on. None, for "cannot tell", confirms nothing.
 
-    >>> confirm(np.cos([0, 1]) > 0, "both cosines are positive")
+    >>> import numpy as np
+    >>> from lib import page
+    >>> page.confirm(np.cos([0, 1]) > 0, "both cosines are positive")
     Checked: both cosines are positive.
     """
     unmasked(holds, "holds")

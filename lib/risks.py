@@ -2,8 +2,10 @@
 
 On a distribution a risk is an integral, computed by quadrature. On a sample it is a
 weighted mean. Either way it is good to 1e-9 for a loss of size 1, or to about 1e-6 if
-the loss is computed in float32. The package `lib._planar` derives the methods.
+the loss is computed in float32.
 """
+
+# The package lib._planar derives the methods.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -35,11 +37,11 @@ _MOST_ANGLES = 2 * 10**7
 def risk(loss: AnyLoss, f: Callable[[Array], Array], P: Distribution | Sample) -> float:
     """The expected loss of the classifier f: equation (1).
 
-    >>> from lib import distributions, losses
-    >>> gamma = np.sqrt(2) / 2
-    >>> f = Linear.from_angle(np.pi / 4)
-    >>> loss = losses.adversarial_zero_one(gamma=gamma)
-    >>> round(risk(loss, f, distributions.unit_circle()), 9)
+    >>> import numpy as np
+    >>> from lib import classifiers, distributions, losses, risks
+    >>> f = classifiers.Linear.from_angle(np.pi / 4)
+    >>> loss = losses.adversarial_zero_one(gamma=np.sqrt(2) / 2)
+    >>> round(risks.risk(loss, f, distributions.unit_circle()), 9)
     0.5
     """
     P, checked = distributions.checked(P), losses.as_loss(loss)
@@ -80,8 +82,10 @@ def risk_curve(loss: AnyLoss, P: Distribution | Sample, angles: ArrayLike) -> Ar
 
     On a sample the time grows with points plus angles, not with their product.
 
-    >>> S = Sample([[1, 0], [0, 1]], [1, -1])
-    >>> risk_curve(lambda t: max(0, 1 - t), S, [0, np.pi / 2])
+    >>> import numpy as np
+    >>> from lib import distributions, risks
+    >>> S = distributions.Sample([[1, 0], [0, 1]], [1, -1])
+    >>> risks.risk_curve(lambda t: max(0, 1 - t), S, [0, np.pi / 2])
     array([0.5, 1.5])
     """
     if (count := checks.count(angles)) > _MOST_ANGLES:
@@ -108,6 +112,15 @@ class Minimum:
         If the angles may tie only because the loss has run out of digits, a sentence
         that says so. The least risk is still right, and the true minimisers are among
         `intervals`, but we cannot tell which they are.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from lib import distributions, losses, risks
+    >>> S = distributions.Sample([[1, 0]], [1])
+    >>> best = risks.minimize(losses.rho_margin(rho=0.5), S)
+    >>> best.risk, np.degrees(best.intervals).round()  # where cos θ ≥ ρ
+    (0.0, array([[-60.,  60.]]))
     """
 
     risk: float
@@ -149,8 +162,9 @@ def minimize(loss: AnyLoss, P: Distribution | Sample) -> Minimum:
 
     Examples
     --------
-    >>> from lib import distributions, losses
-    >>> minimize(losses.paper_surrogates()["phi1"], distributions.segments())
+    >>> from lib import distributions, losses, risks
+    >>> phi1 = losses.paper_surrogates()["phi1"]
+    >>> risks.minimize(phi1, distributions.segments())
     least risk 0 at θ = [-0.059196, 1.094247]
       among unit vectors through the origin
     """

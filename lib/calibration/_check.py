@@ -51,12 +51,12 @@ def check(
 
     Examples
     --------
-    >>> from lib import hypotheses
-    >>> H = hypotheses.linear()
-    >>> check(losses.rho_margin(rho=0.5), H, gamma=0.1, sense="pseudo").calibrated
+    >>> from lib import calibration, hypotheses, losses
+    >>> phi, H = losses.rho_margin(rho=0.5), hypotheses.linear()
+    >>> calibration.check(phi, H, gamma=0.1, sense="pseudo").calibrated
     True
-    >>> check(losses.hinge(), H, gamma=0.1, sense="pseudo").witness.scores
-    (0.0, 0.0)
+    >>> calibration.check(phi, H, gamma=0.1, sense="uniform").calibrated
+    False
     """
     problem = Problem.checked(loss, H, gamma, radii)
     if sense not in ("uniform", "pseudo", "pointwise"):

@@ -32,7 +32,8 @@ def inner_risk(phi: losses.Loss | Callable, t: ArrayLike, eta: ArrayLike) -> Arr
 
     t and η broadcast.
 
-    >>> inner_risk(losses.hinge(), [-1, 0, 1], 0.75)
+    >>> from lib import calibration, losses
+    >>> calibration.inner_risk(losses.hinge(), [-1, 0, 1], 0.75)
     array([1.5, 1. , 0.5])
     """
     loss = losses.as_loss(phi)
@@ -54,8 +55,9 @@ def minimal_inner_risk(
     What ℋ reaches grows with ‖x‖, so at the greatest norm of the input space this is
     also the pseudo-minimal inner risk C*(η).
 
-    >>> from lib import hypotheses
-    >>> minimal_inner_risk(losses.hinge(), hypotheses.linear(), [0.5, 1], radius=0.25)
+    >>> from lib import calibration, hypotheses, losses
+    >>> phi, H = losses.hinge(), hypotheses.linear()
+    >>> calibration.minimal_inner_risk(phi, H, [0.5, 1], radius=0.25)
     array([1.  , 0.75])
     """
     radius = checks.number(radius, "radius", low=0)
@@ -100,9 +102,11 @@ def calibration_function(
 
     Examples
     --------
-    >>> from lib import hypotheses
+    >>> from lib import calibration, hypotheses, losses
     >>> phi, H = losses.rho_margin(rho=0.5), hypotheses.linear()
-    >>> calibration_function(phi, H, [0.2, 0.5, 1], gamma=0.1, sense="pseudo")
+    >>> calibration.calibration_function(
+    ...     phi, H, [0.2, 0.5, 1], gamma=0.1, sense="pseudo"
+    ... )
     array([0.2, 0.4, 0.8])
     """
     problem = Problem.checked(loss, H, gamma, radii)

@@ -39,6 +39,14 @@ class Proof:
     witness : object or None
         Given when `calibrated` is False. It has the attributes of a `Witness`, with
         fractions for floats, and prints its working.
+
+    Examples
+    --------
+    >>> from lib import calibration, hypotheses, losses
+    >>> phi, H = losses.rho_margin(rho=0.5), hypotheses.linear()
+    >>> proof = calibration.prove(phi, H, gamma=0.1)
+    >>> proof.calibrated, proof.witness
+    (True, None)
     """
 
     witness: ExactWitness | None
@@ -52,7 +60,13 @@ class Proof:
         return self.witness is None
 
     def delta(self, eps: Number) -> Fraction | float:
-        """The calibration function (6): a Fraction, or inf if nothing is ε-bad."""
+        """The calibration function (6): a Fraction, or inf if nothing is ε-bad.
+
+        >>> from lib import calibration, hypotheses, losses
+        >>> phi, H = losses.rho_margin(rho=0.5), hypotheses.linear()
+        >>> calibration.prove(phi, H, gamma=0.1).delta(0.5)
+        Fraction(2, 5)
+        """
         eps = exact(eps, "eps")
         # An adversarial excess is η, 1 - η or |2η - 1|, so it passes ε only here.
         edges = [eps, 1 - eps, (1 + eps) / 2, (1 - eps) / 2]
@@ -100,11 +114,11 @@ def prove(
 
     Examples
     --------
-    >>> from lib import hypotheses
-    >>> proof = prove(losses.rho_margin(rho=0.5), hypotheses.linear(), gamma=0.1)
-    >>> proof.calibrated, proof.delta(0.5)
-    (True, Fraction(2, 5))
-    >>> prove(losses.hinge(), hypotheses.linear(), gamma=0.1).witness.eta
+    >>> from lib import calibration, hypotheses, losses
+    >>> H = hypotheses.linear()
+    >>> calibration.prove(losses.ramp(shift=0.2), H, gamma=0.1).calibrated
+    True
+    >>> calibration.prove(losses.hinge(), H, gamma=0.1).witness.eta
     Fraction(1, 2)
     """
     claim = Claim.checked(loss, H, gamma, radius)

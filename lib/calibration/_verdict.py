@@ -32,6 +32,16 @@ class Witness:
     limit : str or None
         If the failure happens only in a limit, which one. The witness is then a
         point along the way, and its surrogate excess is small but not zero.
+
+    Examples
+    --------
+    >>> from lib import calibration, hypotheses, losses
+    >>> phi, H = losses.hinge(), hypotheses.linear()
+    >>> bad = calibration.check(phi, H, gamma=0.1, sense="pseudo").witness
+    >>> bad.eta, bad.region, bad.scores
+    (0.5, 'undecided', (0.0, 0.0))
+    >>> bad.surrogate_excess, bad.adversarial_excess
+    (0.0, 0.5)
     """
 
     eps: float
@@ -63,6 +73,14 @@ class Verdict:
         Given when `calibrated` is False.
     reason : str
         Why, and if the answer is None, what to try.
+
+    Examples
+    --------
+    >>> from lib import calibration, hypotheses, losses
+    >>> phi, H = losses.rho_margin(rho=0.5), hypotheses.linear()
+    >>> verdict = calibration.check(phi, H, gamma=0.1, sense="pseudo")
+    >>> bool(verdict), verdict.witness
+    (True, None)
     """
 
     calibrated: bool | None

@@ -23,7 +23,8 @@ def convex_envelope(eps: ArrayLike, delta: ArrayLike) -> Array:
 
     Infinite values of δ constrain nothing, and stay infinite beyond the finite ones.
 
-    >>> convex_envelope([0, 0.5, 1], [0, 3, 4])
+    >>> from lib import consistency
+    >>> consistency.convex_envelope([0, 0.5, 1], [0, 3, 4])
     array([0., 2., 4.])
     """
     checks.unmasked(delta, "delta")
@@ -82,9 +83,10 @@ def excess_bound(
     minimizability gap and δ is the uniform calibration function of the linear class
     over ``P.radii``. δ is tabulated, so the bound is numerical, good to about 1e-5.
 
-    >>> from lib import distributions, losses
+    >>> from lib import consistency, distributions, losses
     >>> phi2 = losses.paper_surrogates(gamma=0.1)["phi2"]
-    >>> excess_bound(phi2, distributions.segments(), [0, 0.001], gamma=0.1).round(5)
+    >>> P = distributions.segments()
+    >>> consistency.excess_bound(phi2, P, [0, 0.001], gamma=0.1).round(5)
     array([0.     , 0.01211])
     """
     loss, P = losses.as_loss(loss), distributions.planar(P)

@@ -34,6 +34,17 @@ class Report:
         The least adversarial excess risk among those minimisers.
     worst_excess : float
         The greatest.
+
+    Examples
+    --------
+    >>> from lib import consistency, distributions, losses
+    >>> phi1 = losses.paper_surrogates()["phi1"]
+    >>> P = distributions.segments()
+    >>> report = consistency.compare(phi1, P, gamma=0.1)
+    >>> round(report.best_excess, 4), round(report.worst_excess, 4)
+    (0.0, 0.8502)
+    >>> report.minimizers_optimal
+    False
     """
 
     minimum: risks.Minimum
@@ -75,8 +86,9 @@ def compare(
 
     Examples
     --------
-    >>> from lib import distributions, losses
-    >>> compare(losses.ramp(shift=0.2), distributions.segments(), gamma=0.1)
+    >>> from lib import consistency, distributions, losses
+    >>> phi, P = losses.ramp(shift=0.2), distributions.segments()
+    >>> consistency.compare(phi, P, gamma=0.1)
     least risk 0.345584 at θ = 1.354907
       among unit vectors through the origin
     adversarial optimum:  0.0000, among the same vectors

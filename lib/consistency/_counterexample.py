@@ -42,9 +42,10 @@ def counterexample(loss: AnyLoss, gamma: float | None = None) -> Sample:
 
     Examples
     --------
-    >>> from lib import losses
+    >>> from lib import consistency, losses
     >>> phi = losses.rho_margin(rho=0.5)
-    >>> compare(phi, counterexample(phi, gamma=0.1), gamma=0.1).worst_excess
+    >>> trap = consistency.counterexample(phi, gamma=0.1)
+    >>> consistency.compare(phi, trap, gamma=0.1).worst_excess
     0.4
     """
     loss = losses.as_loss(loss)

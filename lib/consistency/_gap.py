@@ -24,9 +24,9 @@ def minimizability_gap(loss: AnyLoss, P: Distribution | Sample) -> float:
     rows of a sample are one point, whose η is their share of the label +1. The parts of
     a distribution must not overlap unless they have the same η.
 
-    >>> from lib import distributions, losses
-    >>> phi = losses.sigmoid(shift=0.2)
-    >>> round(minimizability_gap(phi, distributions.segments()), 4)
+    >>> from lib import consistency, distributions, losses
+    >>> phi, P = losses.sigmoid(shift=0.2), distributions.segments()
+    >>> round(consistency.minimizability_gap(phi, P), 4)
     0.0021
     """
     loss, P = losses.as_loss(loss), distributions.planar(P)

@@ -15,8 +15,12 @@ def arcs(breaks: ArrayLike, eta: ArrayLike) -> Distribution:
     ``eta[i]`` is the probability of the label +1 between the angles ``breaks[i]``
     and ``breaks[i + 1]``. The breaks increase and cover exactly one turn.
 
-    >>> arcs(breaks=[0, np.pi, 2 * np.pi], eta=[1, 0]).radii
-    (1.0, 1.0)
+    >>> import numpy as np
+    >>> from lib import classifiers, distributions, losses, risks
+    >>> P = distributions.arcs(breaks=[0, np.pi, 2 * np.pi], eta=[0.9, 0.1])
+    >>> up = classifiers.Linear([0, 1])
+    >>> round(risks.risk(losses.zero_one(), up, P), 9)
+    0.1
     """
     u, etas = checks.array(breaks, "breaks"), checks.array(eta, "eta")
     if u.ndim != 1 or etas.shape != (len(u) - 1,):
@@ -40,6 +44,11 @@ def unit_circle(*, sigma: float = np.pi / 2) -> Distribution:
 
     Points are uniform on the circle. The label +1 has probability 1 on the angles
     (σ - π, σ), ¼ on (σ, π) and 0 on (π, π + σ).
+
+    >>> from lib import distributions
+    >>> P = distributions.unit_circle()
+    >>> [(part.mass, part.eta) for part in P.parts]
+    [(0.25, 1.0), (0.25, 0.25), (0.25, 0.0), (0.25, 1.0)]
     """
     sigma = checks.number(sigma, "sigma", low=0, high=np.pi)
     return arcs([0, sigma, np.pi, np.pi + sigma, 2 * np.pi], [1, 0.25, 0, 1])
@@ -51,7 +60,9 @@ def segments(*, gamma: float = 0.1) -> Distribution:
     With γ̂ = γ + (1 - γ)/100, the positive class runs from (γ̂, 0) straight up to the
     unit circle. The negative class is its reflection through the origin.
 
-    >>> np.round(segments(gamma=0.1).radii, 3)
+    >>> import numpy as np
+    >>> from lib import distributions
+    >>> np.round(distributions.segments(gamma=0.1).radii, 3)
     array([0.109, 1.   ])
     """
     gamma = checks.number(gamma, "gamma", low=0, high=1)

@@ -27,9 +27,11 @@ class Distribution:
 
     Examples
     --------
-    >>> ring = Arc(0, 2 * np.pi, mass=1, eta=0, radius=2)
-    >>> bar = Segment(0.5, height=1, mass=3, eta=1, y=-0.5)
-    >>> P = Distribution([ring, bar])
+    >>> import numpy as np
+    >>> from lib import distributions
+    >>> ring = distributions.Arc(0, 2 * np.pi, mass=1, eta=0, radius=2)
+    >>> bar = distributions.Segment(0.5, height=1, mass=3, eta=1, y=-0.5)
+    >>> P = distributions.Distribution([ring, bar])
     >>> P.radii, P.parts[0].mass
     ((0.5, 2.0), 0.25)
     """
@@ -61,7 +63,13 @@ class Distribution:
         return min(norms), max(norms)
 
     def sample(self, n: int, rng: int | np.random.Generator | None = None) -> Sample:
-        """Draw n independent points (at most 5 × 10⁸); `rng` is a seed or generator."""
+        """Draw n independent points (at most 5 × 10⁸); `rng` is a seed or generator.
+
+        >>> from lib import distributions
+        >>> S = distributions.segments().sample(1000, rng=0)
+        >>> S.X.shape, S.y.shape
+        ((1000, 2), (1000,))
+        """
         if checks.number(n, "n", low=1, high=MOST_POINTS) % 1:
             raise ValueError(f"n must be a whole number, not {n}")
         try:

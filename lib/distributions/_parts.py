@@ -33,7 +33,9 @@ class _Part:
 class Arc(_Part):
     """The arc from the angle `start` to `end`, on a circle about the origin.
 
-    >>> Arc(0, np.pi, mass=0.5, eta=1, radius=2).radii
+    >>> import numpy as np
+    >>> from lib import distributions
+    >>> distributions.Arc(0, np.pi, mass=0.5, eta=1, radius=2).radii
     (2.0, 2.0)
     """
 
@@ -86,7 +88,8 @@ class Segment(_Part):
 
     With no width and no height it is a single point, which holds all of `mass`.
 
-    >>> Segment(3, height=4, mass=1, eta=0.5).radii
+    >>> from lib import distributions
+    >>> distributions.Segment(3, height=4, mass=1, eta=0.5).radii
     (3.0, 5.0)
     """
 

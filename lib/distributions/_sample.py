@@ -49,7 +49,9 @@ class Sample:
 
     Examples
     --------
-    >>> S = Sample([[1, 0], [0, 0.5]], [True, False], weights=[3, 1])
+    >>> from lib import distributions
+    >>> X, y = [[1, 0], [0, 0.5]], [True, False]
+    >>> S = distributions.Sample(X, y, weights=[3, 1])
     >>> S.y, S.weights, S.radii
     (array([ 1, -1]), array([0.75, 0.25]), (0.5, 1.0))
     """

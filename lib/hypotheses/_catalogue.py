@@ -79,7 +79,12 @@ class MeasurableFunctions(HypothesisSet):
 
 
 def linear() -> HypothesisSet:
-    """The set ℋ_lin of all x ↦ w·x with ‖w‖ = 1."""
+    """The set ℋ_lin of all x ↦ w·x with ‖w‖ = 1.
+
+    >>> from lib import hypotheses
+    >>> hypotheses.linear().reach(0.5, gamma=0.1).positive
+    (0.1, 0.5)
+    """
     return LinearModels()
 
 
@@ -87,6 +92,11 @@ def relu_network(*, Lambda: float = 1.0, W: float = 1.0) -> HypothesisSet:
     """The set ℋ_NN of all x ↦ Σ u[j] max(w[j]·x, 0) with ‖u‖₁ ≤ Λ and ‖w[j]‖ ≤ W.
 
     Either bound may be ``np.inf``. Only their product matters.
+
+    >>> from lib import hypotheses
+    >>> H = hypotheses.relu_network(Lambda=2, W=3)
+    >>> H.reach(0.5, gamma=0.1).positive  # up to Λ W ‖x‖
+    (0.0, 3.0)
     """
     return ReluNetworks(
         checks.number(Lambda, "Lambda", low=0, strict=True, infinite=True),
@@ -95,5 +105,12 @@ def relu_network(*, Lambda: float = 1.0, W: float = 1.0) -> HypothesisSet:
 
 
 def measurable() -> HypothesisSet:
-    """The set ℋ_all of all measurable functions."""
+    """The set ℋ_all of all measurable functions.
+
+    >>> from lib import calibration, hypotheses, losses
+    >>> H = hypotheses.measurable()
+    >>> eta = [0.5, 0.75, 1]  # the hinge's least risk is 2 min(η, 1 - η)
+    >>> calibration.minimal_inner_risk(losses.hinge(), H, eta)
+    array([1. , 0.5, 0. ])
+    """
     return MeasurableFunctions()

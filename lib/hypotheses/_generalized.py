@@ -99,8 +99,10 @@ def generalized_linear(link: Callable[[Any], Any], *, G: float) -> HypothesisSet
 
     The link g is any continuous non-decreasing function, and G may be ``np.inf``.
 
-    >>> generalized_linear(lambda t: 2 * t, G=1).reach(gamma=0.1)
-    Reach(negative=(-3.0, -0.2), undecided=(-0.2, 0.2), positive=(0.2, 3.0))
+    >>> from lib import hypotheses
+    >>> H = hypotheses.generalized_linear(lambda t: 2 * t, G=1)
+    >>> H.reach(gamma=0.1).positive
+    (0.2, 3.0)
     """
     G = checks.number(G, "G", low=0, infinite=True)
     return GeneralizedLinearModels(Link(link), G)
@@ -111,5 +113,11 @@ def relu(t: Array) -> Array:
 
 
 def relu_link(*, G: float) -> HypothesisSet:
-    """The set ℋ_relu, which is ℋ_g for g(t) = max(t, 0)."""
+    """The set ℋ_relu, which is ℋ_g for g(t) = max(t, 0).
+
+    >>> from lib import hypotheses
+    >>> H = hypotheses.relu_link(G=2)
+    >>> H.reach(0, gamma=0.1).negative  # by the bias, even at the origin
+    (-2.0, -0.1)
+    """
     return generalized_linear(relu, G=G)

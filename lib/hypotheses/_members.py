@@ -61,8 +61,10 @@ def check_set(
 
     Examples
     --------
+    >>> import numpy as np
     >>> from lib import classifiers, hypotheses
-    >>> members = map(classifiers.Linear.from_angle, np.radians(range(360)))
+    >>> angles = np.radians(range(360))
+    >>> members = [classifiers.Linear.from_angle(a) for a in angles]
     >>> seen = hypotheses.check_set(hypotheses.linear(), members, gamma=0.1)
     >>> np.round(seen.positive, 1)
     array([0.1, 1. ])

@@ -20,6 +20,11 @@ class Reach(NamedTuple):
     The intervals may overlap, since a score does not tell how fast f changes. The
     inner end of `negative` or `positive` is not itself attained if it is also an
     undecided score. For γ = 0 a zero score is positive and nothing is undecided.
+
+    >>> from lib import hypotheses
+    >>> reach = hypotheses.linear().reach(0.5, gamma=0.1)
+    >>> reach.negative, reach.undecided, reach.positive
+    ((-0.5, -0.1), (-0.1, 0.1), (0.1, 0.5))
     """
 
     negative: Interval | None
@@ -41,11 +46,10 @@ class HypothesisSet(OldHooks):
        any norm. Every call that covers several norms tests this at 257 of them, and
        refuses a set that fails. Ask about one norm at a time instead.
 
-    Examples
-    --------
-    >>> class Constants(HypothesisSet):  # f(x) = b, for |b| ≤ 1
+    >>> from lib import hypotheses
+    >>> class Constants(hypotheses.HypothesisSet):  # f(x) = b, |b| ≤ 1
     ...     def regions(self, radius, gamma):
-    ...         return Reach((-1, 0), (0, 0), (0, 1))
+    ...         return hypotheses.Reach((-1, 0), (0, 0), (0, 1))
     ...     def pairs(self, radius, gamma):
     ...         return [([-1, 1], [-1, 1])]
     >>> Constants().reach(gamma=0.1).positive
@@ -67,6 +71,10 @@ class HypothesisSet(OldHooks):
 
         An end may be infinite. `reach` calls this, checks the result, and for γ = 0
         hands the undecided scores to the two signs. So write this, not `reach`.
+
+        >>> from lib import hypotheses
+        >>> hypotheses.linear().regions(0.5, 0.1).undecided
+        (-0.1, 0.1)
         """
         raise TypeError(f"{self} must have the method regions(self, radius, gamma)")
 
@@ -77,6 +85,14 @@ class HypothesisSet(OldHooks):
         decrease. For any member, the curves hold a pair of the same region whose inf
         is no lower and whose sup is no higher, and which therefore loses no more. For
         a curve without end, go out to 1e100 and put a vertex near zero.
+
+        >>> import numpy as np
+        >>> from lib import hypotheses
+        >>> [(infs, sups)] = hypotheses.linear().pairs(0.5, 0.25)
+        >>> np.column_stack([infs, sups])  # from w = -x/‖x‖ to w = x/‖x‖
+        array([[-0.75, -0.25],
+               [-0.25,  0.25],
+               [ 0.25,  0.75]])
         """
         raise TypeError(
             f"for a supremum-based loss, {self} must have the method "
@@ -88,8 +104,8 @@ class HypothesisSet(OldHooks):
         """The scores that members of the set can give a point of norm `radius`.
 
         >>> from lib import hypotheses
-        >>> hypotheses.linear().reach(0.5, gamma=0.1)
-        Reach(negative=(-0.5, -0.1), undecided=(-0.1, 0.1), positive=(0.1, 0.5))
+        >>> hypotheses.linear().reach(0.5, gamma=0.1).negative
+        (-0.5, -0.1)
         >>> hypotheses.linear().reach(0.05, gamma=0.1)
         Reach(negative=None, undecided=(-0.05, 0.05), positive=None)
         """

@@ -52,36 +52,58 @@ def _shifted(
 def hinge(*, shift: float = 0.0) -> Loss:
     """The hinge loss, max(0, 1 - (t - shift)).
 
-    >>> hinge(shift=0.5)([0, 1, 2])
+    >>> from lib import losses
+    >>> losses.hinge(shift=0.5)([0, 1, 2])
     array([1.5, 0.5, 0. ])
     """
     return _shifted("hinge", hinge_shape, shift, 1)
 
 
 def ramp(*, shift: float = 0.0) -> Loss:
-    """The ramp loss, (1 - (t - shift)) / 2 clipped to [0, 1]."""
+    """The ramp loss, (1 - (t - shift)) / 2 clipped to [0, 1].
+
+    >>> from lib import losses
+    >>> losses.ramp()([-5, -1, 0, 1, 5])
+    array([1. , 1. , 0.5, 0. , 0. ])
+    """
     return _shifted("ramp", ramp_shape, shift, -1, 1)
 
 
 def sigmoid(*, shift: float = 0.0) -> Loss:
-    """The sigmoid loss, 1 / (1 + exp(t - shift))."""
+    """The sigmoid loss, 1 / (1 + exp(t - shift)).
+
+    >>> from lib import losses
+    >>> losses.sigmoid(shift=0.2)([-2, 0.2, 2]).round(3)
+    array([0.9  , 0.5  , 0.142])
+    """
     return _shifted("sigmoid", expit, shift)
 
 
 def logistic(*, shift: float = 0.0) -> Loss:
-    """The logistic loss, log₂(1 + exp(-(t - shift)))."""
+    """The logistic loss, log₂(1 + exp(-(t - shift))).
+
+    >>> from lib import losses
+    >>> losses.logistic()([-2, 0, 2]).round(3)
+    array([3.069, 1.   , 0.183])
+    """
     return _shifted("logistic", _logistic, shift)
 
 
 def exponential(*, shift: float = 0.0) -> Loss:
-    """The exponential loss, exp(-(t - shift))."""
+    """The exponential loss, exp(-(t - shift)).
+
+    >>> from lib import losses
+    >>> losses.exponential()([-1, 0, 1]).round(3)
+    array([2.718, 1.   , 0.368])
+    """
     return _shifted("exponential", np.exp, shift)
 
 
 def rho_margin(*, rho: float) -> Loss:
     """The ρ-margin loss, 1 - t / ρ clipped to [0, 1].
 
-    >>> rho_margin(rho=0.5)([-1, 0.25, 1])
+    >>> from lib import losses
+    >>> losses.rho_margin(rho=0.5)([-1, 0.25, 1])
     array([1. , 0.5, 0. ])
     """
     rho = standing_for(rho, checks.number(rho, "rho", low=0, strict=True))
@@ -91,7 +113,12 @@ def rho_margin(*, rho: float) -> Loss:
 
 
 def zero_one() -> Loss:
-    """The 0/1 loss: 1 where t ≤ 0, and 0 elsewhere."""
+    """The 0/1 loss: 1 where t ≤ 0, and 0 elsewhere.
+
+    >>> from lib import losses
+    >>> losses.zero_one()([-1, 0, 0.01])
+    array([1., 1., 0.])
+    """
     return KnownLoss(partial(np.greater_equal, 0), "0/1", [0])
 
 
@@ -104,7 +131,9 @@ def _in_order(numbers: ArrayLike, order: NDArray[np.intp]) -> tuple[float, ...]:
 def piecewise_linear(knots: ArrayLike, values: ArrayLike) -> Loss:
     """The loss that joins the points (knots[i], values[i]), constant beyond them.
 
-    >>> piecewise_linear([-1, 0, 1], [1.5, 1, 0])([-9, 0.5])
+    >>> from lib import losses
+    >>> phi = losses.piecewise_linear([-1, 0, 1], [1.5, 1, 0])
+    >>> phi([-9, 0.5])
     array([1.5, 0.5])
     """
     t, v = checks.array(knots, "knots"), checks.array(values, "values")
@@ -130,7 +159,8 @@ def paper_surrogates(*, gamma: float = 0.1) -> dict[str, Loss]:
     The first four are shifted by 0.2. ``phi1`` is max(0, γ/2 - t), and ``phi2`` is
     the ρ-margin loss with ρ = γ + (1 - γ)/100.
 
-    >>> list(paper_surrogates(gamma=0.1))
+    >>> from lib import losses
+    >>> list(losses.paper_surrogates(gamma=0.1))
     ['hinge', 'ramp', 'sigmoid', 'logistic', 'phi1', 'phi2']
     """
     rounded, exact = checks.number(gamma, "gamma", low=0, high=1), fraction(gamma)

@@ -19,6 +19,9 @@ class Rounded(float):
 def fraction(value: Any) -> Fraction:
     """The number that `value` stands for. A float means the decimal it prints as.
 
+    >>> import numpy as np
+    >>> from fractions import Fraction
+    >>> from lib.losses._exact import fraction
     >>> fraction(0.1), fraction(np.float32(0.1)), fraction(Fraction(1, 3))
     (Fraction(1, 10), Fraction(1, 10), Fraction(1, 3))
     """

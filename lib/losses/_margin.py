@@ -32,11 +32,10 @@ class Loss:
 
     Examples
     --------
-    >>> phi = Loss(lambda t: max(0, 1 - t), name="my hinge")
+    >>> from lib import losses
+    >>> phi = losses.Loss(lambda t: max(0, 1 - t), name="my hinge")
     >>> phi([-1, 0, 2])
     array([2., 1., 0.])
-    >>> phi.breaks(-3, 3)
-    array([1.])
     """
 
     function: Callable[[Any], Any]
@@ -68,7 +67,13 @@ class Loss:
         return profile(self)(t)[()]
 
     def breaks(self, low: float, high: float) -> Array:
-        """The kinks and jumps in [low, high], declared or found, in order."""
+        """The kinks and jumps in [low, high], declared or found, in order.
+
+        >>> from lib import losses
+        >>> phi = losses.Loss(lambda t: min(1, max(0, 1 - 2 * t)))
+        >>> phi.breaks(0.25, 3).round(6)
+        array([0.5])
+        """
         return profile(self).kinks(low, high)
 
     def _profile(self) -> Profile:

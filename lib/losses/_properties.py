@@ -20,7 +20,13 @@ _NEAR, _LIMIT = 16, 1e6  # the grid is even up to the first, and geometric after
 
 @dataclass(frozen=True)
 class Properties:
-    """What `properties` saw for ``|t| <= limit``: evidence, not proof."""
+    """What `properties` saw for ``|t| <= limit``: evidence, not proof.
+
+    >>> from lib import losses
+    >>> seen = losses.properties(losses.ramp())
+    >>> seen.bounded, seen.convex
+    (True, False)
+    """
 
     bounded: bool
     continuous: bool
@@ -107,7 +113,8 @@ def properties(phi: Loss | Callable, *, limit: float = 1e6) -> Properties:
     φ by less than 1%. *Quasi-concave even* (Definition 14) means that
     φ(t) + φ(-t) does not increase for t ≥ 0.
 
-    >>> properties(lambda t: max(0, 1 - t))
+    >>> from lib import losses
+    >>> losses.properties(lambda t: max(0, 1 - t))
     Examined numerically for |t| ≤ 1e+06:
       bounded             no
       continuous          yes

@@ -19,7 +19,13 @@ _SINGLE_PRECISION = 1e-7  # a γ that has been through float32 is still the same
 
 @dataclass(frozen=True, eq=False)
 class SupremumLoss:
-    """The loss of equation (7), as `supremum` returns it."""
+    """The loss of equation (7), as `supremum` returns it.
+
+    >>> from lib import losses
+    >>> loss = losses.supremum(losses.hinge(), gamma=0.1)
+    >>> loss.gamma, loss.phi.name
+    (0.1, 'hinge')
+    """
 
     phi: Loss
     gamma: float
@@ -40,8 +46,13 @@ def supremum(phi: Loss | Callable, *, gamma: float) -> SupremumLoss:
 
     By equation (8) this is φ at the least margin in the ball.
 
-    >>> supremum(Loss(lambda t: max(0, 1 - t), "hinge"), gamma=0.1)
-    SupremumLoss(phi=Loss('hinge'), gamma=0.1)
+    >>> from lib import classifiers, distributions, losses, risks
+    >>> f = classifiers.Linear([1, 0])
+    >>> S = distributions.Sample([[0.5, 0]], [1])  # a margin of 0.5
+    >>> risks.risk(losses.hinge(), f, S)
+    0.5
+    >>> risks.risk(losses.supremum(losses.hinge(), gamma=0.25), f, S)
+    0.75
     """
     gamma = standing_for(gamma, checks.number(gamma, "gamma", low=0))
     loss = as_loss(phi)
@@ -61,7 +72,14 @@ def _require_non_increasing(phi: Loss) -> None:
 
 
 def adversarial_zero_one(*, gamma: float) -> SupremumLoss:
-    """The adversarial 0/1 loss (9): 1 if y f(x') ≤ 0 anywhere in the γ-ball."""
+    """The adversarial 0/1 loss (9): 1 if y f(x') ≤ 0 anywhere in the γ-ball.
+
+    >>> from lib import classifiers, distributions, losses, risks
+    >>> S = distributions.Sample([[0.05, 0], [0.5, 0]], [1, 1])
+    >>> loss = losses.adversarial_zero_one(gamma=0.1)
+    >>> risks.risk(loss, classifiers.Linear([1, 0]), S)  # one of the two
+    0.5
+    """
     return SupremumLoss(zero_one(), checks.number(gamma, "gamma", low=0))
 
 

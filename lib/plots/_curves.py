@@ -28,7 +28,11 @@ def loss_curves(
     span: tuple[float, float] = (-1.5, 1.5),
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw one loss or several against the margin; a supremum as φ(t - γ)."""
+    """Draw one loss or several against the margin; a supremum as φ(t - γ).
+
+    >>> from lib import losses, plots
+    >>> ax = plots.loss_curves([losses.ramp(), lambda t: (1 - t) ** 2 / 4])
+    """
     ax = axes(ax)
     for loss in _each(losses):
         phi = linear_form(loss)
@@ -47,7 +51,13 @@ def risk_curves(
     span: tuple[float, float] = (-np.pi, np.pi),
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each loss's risk against the classifier's angle, marking its minimisers."""
+    """Draw each loss's risk against the classifier's angle, marking its minimisers.
+
+    >>> from lib import distributions, losses, plots
+    >>> adversarial = losses.adversarial_zero_one(gamma=0.1)
+    >>> P = distributions.segments()
+    >>> ax = plots.risk_curves([losses.ramp(shift=0.2), adversarial], P)
+    """
     ax, theta = axes(ax), np.linspace(*span, 721)
     for loss in map(as_loss, _each(losses)):
         look, best = unused_style(loss, ax), risks.minimize(loss, P)
@@ -73,6 +83,9 @@ def inner_risk(
     """Draw η φ(t) + (1 - η) φ(-t) against the score t, with the undecided `band`.
 
     Dots mark the lowest points within `span`, and a thick line a lowest stretch.
+
+    >>> from lib import losses, plots
+    >>> ax = plots.inner_risk(losses.hinge(), eta=0.5, band=(-0.1, 0.1))
     """
     ax, loss = axes(ax), linear_form(phi)
     eta, reach = checks.number(eta, "eta", low=0, high=1), max(map(abs, span))

@@ -26,6 +26,9 @@ def data(P: Distribution | Sample, ax: Axes | None = None) -> Axes:
 
     The label +1 is a blue dot and -1 a red cross. An arc or segment takes a colour in
     between, according to its η. The points of a small sample show their weights.
+
+    >>> from lib import distributions, plots
+    >>> ax = plots.data(distributions.unit_circle().sample(200, rng=0))
     """
     distributions.planar(P)
     ax, limit = axes(ax), _FRAME * max(1, P.radii[1])
@@ -64,6 +67,10 @@ def boundary(
     arrow, w, which points to the positive side. Any other is traced within the present
     limits of the axes, so draw the data first. Other keywords style the line; `style`
     gives a loss's.
+
+    >>> from lib import classifiers, distributions, plots
+    >>> ax = plots.data(distributions.segments())
+    >>> ax = plots.boundary(classifiers.Linear([1, 0]), gamma=0.1, ax=ax)
     """
     if not callable(f):
         f = Linear.from_angle(checks.number(f, "f"))

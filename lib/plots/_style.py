@@ -35,7 +35,12 @@ _LINES = ("-", "--", "-.", ":")
 
 
 def use_style() -> None:
-    """Give Matplotlib the book's look."""
+    """Give Matplotlib the book's look.
+
+    >>> from lib import losses, plots
+    >>> plots.use_style()
+    >>> ax = plots.loss_curves(losses.hinge())
+    """
     colours = [_OWN[0], "#E69F00", "#009E73", "#56B4E9", "#777777", "#D55E00"]
     plt.rcParams.update(
         {
@@ -61,8 +66,9 @@ def use_style() -> None:
 def style(loss: AnyLoss) -> dict[str, Any]:
     """A loss's colour, line style and label, as keywords for ``ax.plot``.
 
-    >>> style(lambda t: 1 - t)
-    {'color': '#4B3F9E', 'linestyle': '-', 'label': 'loss'}
+    >>> from lib import losses, plots
+    >>> plots.style(losses.hinge())
+    {'color': '#0072B2', 'linestyle': '--', 'label': 'hinge'}
     """
     loss = as_loss(loss)
     phi = loss.phi if isinstance(loss, SupremumLoss) else loss

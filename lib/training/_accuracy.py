@@ -42,10 +42,14 @@ def robust_accuracy(
 
     Examples
     --------
+    >>> from lib import training
     >>> X, y = [[-0.5], [-0.2], [0.2], [0.5]], [0, 0, 1, 1]
-    >>> model = RobustLinearClassifier(fit_intercept=False).fit(X, y)
-    >>> robust_accuracy(model, X, y, gamma=0.1), robust_accuracy(model, X, y, gamma=0.3)
-    (1.0, 0.5)
+    >>> model = training.RobustLinearClassifier(fit_intercept=False)
+    >>> model = model.fit(X, y)
+    >>> training.robust_accuracy(model, X, y, gamma=0.1)
+    1.0
+    >>> training.robust_accuracy(model, X, y, gamma=0.3)
+    0.5
     """
     if isinstance(model, Classifier):
         target = losses.adversarial_zero_one(gamma=checks.number(gamma, "gamma"))

@@ -85,9 +85,11 @@ class RobustLinearClassifier(ClassifierMixin, BaseEstimator):
 
     Examples
     --------
+    >>> from lib import losses, training
     >>> X, y = [[-0.5, 0.1], [0.1, 0.1], [0.7, 0.1]], ["no", "no", "yes"]
-    >>> phi = losses.rho_margin(rho=0.2)
-    >>> model = RobustLinearClassifier(phi, gamma=0.09, random_state=0).fit(X, y)
+    >>> model = training.RobustLinearClassifier(
+    ...     losses.rho_margin(rho=0.2), gamma=0.09, random_state=0
+    ... ).fit(X, y)
     >>> model.risk_, model.predict([[0.6, 0.1]]).tolist()
     (0.0, ['yes'])
     """
@@ -132,7 +134,14 @@ class RobustLinearClassifier(ClassifierMixin, BaseEstimator):
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Fit to the rows of `X`, with labels `y` from any two classes."""
+        """Fit to the rows of `X`, with labels `y` from any two classes.
+
+        >>> from lib import training
+        >>> X, y = [[1, 0], [0, 1]], [1, 0]
+        >>> model = training.RobustLinearClassifier(fit_intercept=False)
+        >>> model.fit(X, y, sample_weight=[4, 3]).coef_.round(3)
+        array([[ 0.8, -0.6]])
+        """
         for name in ("supremum", "fit_intercept"):
             check_scalar(getattr(self, name), name, (bool, np.bool_))
         for name in ("n_init", "max_iter"):
@@ -171,13 +180,27 @@ class RobustLinearClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> Array:
-        """The score w·x + b of each row: its signed distance from the boundary."""
+        """The score w·x + b of each row: its signed distance from the boundary.
+
+        >>> from lib import training
+        >>> model = training.RobustLinearClassifier(fit_intercept=False)
+        >>> model = model.fit([[-1, 0], [1, 0]], ["no", "yes"])
+        >>> model.decision_function([[-0.25, 0], [2, 0]]).round(3)
+        array([-0.25,  2.  ])
+        """
         check_is_fitted(self)
         checks.unmasked(X, "X")
         return validate_data(self, X, reset=False) @ self.coef_[0] + self.intercept_[0]
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The second class where the score is positive, and the first elsewhere."""
+        """The second class where the score is positive, and the first elsewhere.
+
+        >>> from lib import training
+        >>> model = training.RobustLinearClassifier(fit_intercept=False)
+        >>> model = model.fit([[-1, 0], [1, 0]], ["no", "yes"])
+        >>> model.predict([[-0.25, 0], [2, 0]]).tolist()
+        ['no', 'yes']
+        """
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(int)]
 

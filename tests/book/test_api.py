@@ -1,0 +1,75 @@
+"""The API page's examples, as its Copy buttons give them."""
+
+import ast
+import doctest
+import subprocess
+import sys
+
+import matplotlib.pyplot as plt
+import pytest
+
+from booktools import browser
+
+ENTRIES = "dl.py:is(.function, .class, .method)"
+OWN_EXAMPLE = ":scope > dd > .doctest pre"
+
+
+@pytest.fixture(scope="module")
+def copied(chromium, site):
+    """What the clipboard holds after a click on each example's Copy button."""
+    permissions = ["clipboard-read", "clipboard-write"]
+    with chromium.new_page(permissions=permissions, reduced_motion="reduce") as page:
+        browser.visit(page, f"{site}/chapters/api.html")
+        # One real click lets the page use the clipboard; the rest are quicker so.
+        buttons = page.locator("article .doctest .copybtn")
+        buttons.first.click()
+        return buttons.evaluate_all(
+            """async buttons => {
+              const texts = [];
+              for (const button of buttons) {
+                await navigator.clipboard.writeText('nothing was copied');
+                button.click();
+                texts.push(await navigator.clipboard.readText());
+              }
+              return texts;
+            }"""
+        )
+
+
+def test_every_call_has_an_example_of_its_own(html):
+    entries = html["api"].select(ENTRIES)
+    assert len(entries) > 70
+    assert [e.dt["id"] for e in entries if not e.select(OWN_EXAMPLE)] == []
+
+
+def test_the_page_shows_nothing_private(html):
+    words = html["api"].select("dt.sig .sig-name, dt.sig .sig-param")
+    assert [word.text for word in words if word.text.startswith("_")] == []
+    assert "lib._" not in html["api"].article.text
+
+
+def test_the_button_gives_all_of_the_code_and_nothing_else(copied, html):
+    shown = html["api"].select("article .doctest pre")
+    for text, block in zip(copied, shown, strict=True):
+        steps = doctest.DocTestParser().get_examples(block.text)
+        code = "".join(step.source for step in steps)
+        assert ast.dump(ast.parse(text)) == ast.dump(ast.parse(code))
+
+
+def test_each_copied_example_runs_in_an_empty_namespace(copied):
+    failed = {}
+    for text in copied:
+        try:
+            with plt.rc_context():
+                exec(text, {"__name__": "__main__"})
+        except Exception as error:
+            failed[text] = error
+        plt.close("all")
+    assert copied
+    assert failed == {}
+
+
+def test_a_copied_example_runs_as_a_script(copied, tmp_path):
+    script = next(text for text in copied if "page.confirm" in text)
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+    assert printed.startswith(b"Checked")
