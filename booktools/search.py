@@ -62,6 +62,8 @@ def passages(html: str) -> list[dict[str, Any]]:
         unwanted.extract()
     for formula in article.select("div.math"):
         formula.string = _inline(formula.text)
+    for title in article.select(".admonition-title"):
+        title.append("" if title.text.endswith("?") else ".")
     for cell in article.select("td, th"):
         cell.append(" ·")
     # From the inside out, so that no passage repeats one that it contains.

@@ -1,5 +1,6 @@
-// The search page. Sphinx ranks the pages that have the query's words. This puts a
-// numbered item before them, and quotes each hit from PASSAGES, which search.py writes.
+// The search page. Sphinx finds the pages that have the query's words. This quotes the
+// best passage of each from PASSAGES, which search.py writes, and puts before them the
+// statement, table, figure or exercise whose number is in the query.
 
 (() => {
   const STATEMENTS = ["definition", "proposition", "theorem", "corollary", "lemma"];
@@ -29,7 +30,7 @@
 
   // "Table 1" finds both its halves, and "Lemma 32.1" the lemma of which it is part.
   function itemsNumbered(wanted) {
-    return PASSAGES.filter((passage) => {
+    const items = PASSAGES.filter((passage) => {
       const item = passage.numbered && readNumber(passage.title);
       return (
         item &&
@@ -37,6 +38,7 @@
         item.parts.every((part, i) => part === (wanted.parts[i] ?? part))
       );
     });
+    return items.sort((a, b) => a.title.localeCompare(b.title, "en", { numeric: true }));
   }
 
   function mentionsOf(item) {
@@ -49,14 +51,16 @@
 
   const onPage = (page) => PASSAGES.filter((passage) => passage.page === page);
 
-  // Of a page that has the words, the passage that has the most, and most often.
-  function bestPassage(page, terms) {
-    const score = ({ title, text }) =>
-      terms.reduce((sum, term) => {
-        const count = text.split(term).length - 1 + 3 * term.test(title);
-        return sum + (count && 1 + Math.log(count) / 10);
-      }, 0);
-    return onPage(page).reduce((a, b) => (score(b) > score(a) ? b : a));
+  // Each term counts 1 if it is there, and a little more for being there often. In
+  // the title it counts 1 again, and more the more of the title it is.
+  function score({ title, text }, terms) {
+    const name = title.replace(/^lib\.\S+\./, "");
+    const weigh = (term) => {
+      const count = `${name} ${text}`.split(term).length - 1;
+      const share = (name.match(term)?.[0].length ?? 0) / name.length;
+      return (count && 1 + Math.log(count) / 10) + (share && 1 + 2 * share);
+    };
+    return terms.reduce((sum, term) => sum + weigh(term), 0);
   }
 
   function wordHits(query) {
@@ -65,11 +69,12 @@
     const terms = [...parsed[1]].map(
       (stem) => new RegExp(`\\b${stem.replace(/i$/, "[iy]")}\\w*`, "i"),
     );
-    const ranked = Search._performSearch(...parsed).reverse();
-    return ranked.map(([page, , anchor]) => {
-      const named = onPage(page).find((passage) => `#${passage.anchor}` === anchor);
-      return { passage: named ?? bestPassage(page, terms), terms };
+    const better = (a, b) => score(b, terms) - score(a, terms);
+    const passages = Search._performSearch(...parsed).map(([page, , anchor]) => {
+      const all = onPage(page);
+      return all.find((one) => `#${one.anchor}` === anchor) ?? all.sort(better)[0];
     });
+    return passages.sort(better).map((passage) => ({ passage, terms }));
   }
 
   function find(query) {

@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup
 from filelock import FileLock
 from nbformat.v4 import new_code_cell, new_notebook
 
-from booktools import browser, build, notebooks, preview, sources
+from booktools import browser, build, firefox, notebooks, preview, sources
 from booktools.execution import SHARED_CORES
 
 PYTHON = "Scripts/python" if os.name == "nt" else "bin/python"
@@ -71,13 +71,32 @@ def html(book):
     }
 
 
+def require(program, name):
+    if not program:
+        stop = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
+        stop(f"no browser: install {name}, or set {name.upper()} to a browser's path")
+    return program
+
+
 @pytest.fixture(scope="module")
 def chromium():
-    if not browser.executable():
-        stop = pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip
-        stop("no browser: install Chromium, or set CHROMIUM to a browser's path")
+    require(browser.executable(), "Chromium")
     with browser.chromium() as instance:
         yield instance
+
+
+@pytest.fixture(scope="module")
+def firefox_tab(tmp_path_factory):
+    program = require(firefox.executable(), "Firefox")
+    with firefox.start(program, tmp_path_factory.mktemp("firefox")) as tab:
+        yield tab
+
+
+@pytest.fixture(scope="module")
+def site(book):
+    """The address of the built book, served on loopback."""
+    with browser.serve(book) as address:
+        yield address
 
 
 @pytest.fixture(scope="session")

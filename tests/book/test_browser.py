@@ -7,12 +7,6 @@ from booktools import browser
 
 
 @pytest.fixture(scope="module")
-def site(chromium, book):
-    with browser.serve(book) as address:
-        yield address
-
-
-@pytest.fixture(scope="module")
 def tab(chromium, site):
     """A browser tab that notes what goes wrong, and lets no request leave."""
     page = chromium.new_page(reduced_motion="reduce")
@@ -89,22 +83,17 @@ def test_nothing_overflows(page, device):
     assert browser.overflow(page) == []
 
 
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_a_table_that_scrolls_on_a_phone_keeps_its_first_column(page, theme):
+    page.set_viewport_size(browser.PHONE)
+    page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
+    assert browser.lost_row_names(page) == []
+
+
 def test_the_front_door_leads_to_the_landing_page(tab, site):
     tab.goto(site + "/", wait_until="commit")
     tab.wait_for_url("**/chapters/index.html")
     expect(tab.locator("article img:visible").first).to_be_in_viewport()
-
-
-def test_search_leads_to_theorem_22(tab, site):
-    tab.faults.clear()
-    tab.set_viewport_size(browser.DESKTOP)
-    browser.visit(tab, f"{site}/chapters/index.html")
-    tab.locator(".search-button__button:visible").first.click()
-    tab.locator("input[type=search]:visible").fill("Theorem 22")
-    tab.keyboard.press("Enter")
-    tab.locator("#search-results li a").first.click()
-    expect(tab.locator("#theorem-22")).to_be_in_viewport()
-    assert tab.faults == []
 
 
 def test_the_menu_works_on_a_phone(tab, site):
@@ -115,6 +104,16 @@ def test_the_menu_works_on_a_phone(tab, site):
     tab.locator("button.primary-toggle:visible").click()
     link.click()
     expect(tab).to_have_url(f"{site}/chapters/errata.html")
+
+
+def test_the_contents_drawer_closes_on_the_section_that_was_tapped(tab, site):
+    tab.set_viewport_size(browser.PHONE)
+    browser.visit(tab, f"{site}/chapters/instructors.html")
+    for section in ("#citing", "#prerequisites"):
+        tab.locator("button.secondary-toggle").click()
+        tab.locator(f"dialog[open] a[href='{section}']").click()
+        expect(tab.locator("dialog[open]")).to_have_count(0)
+        expect(tab.locator(f"{section} > h2")).to_be_in_viewport()
 
 
 def test_a_solution_stays_hidden_until_it_is_asked_for(tab, site):

@@ -1,0 +1,140 @@
+"""The search page, in a book on disk, where a browser allows least."""
+
+import re
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from booktools import browser, search
+
+HITS = "#search-results li"
+
+
+@pytest.fixture(scope="module")
+def tab(chromium):
+    page = chromium.new_page(viewport=browser.DESKTOP, reduced_motion="reduce")
+    page.faults = []
+    page.on("pageerror", lambda error: page.faults.append(str(error)))
+    page.on("console", lambda m: m.type == "error" and page.faults.append(m.location))
+    yield page
+    # The browser asks any server for an icon, which the book does not name.
+    assert [fault for fault in page.faults if "favicon" not in str(fault)] == []
+
+
+@pytest.fixture
+def find(tab, book):
+    def find(query):
+        tab.goto(f"{(book / 'search.html').as_uri()}?{urlencode({'q': query})}")
+        expect(tab.locator(".search-summary")).not_to_be_empty(timeout=60_000)
+        return tab.locator(HITS)
+
+    return find
+
+
+@pytest.mark.parametrize(
+    "query, first",
+    {
+        "Table 1(b)": ["Table 1(b)"],
+        "tab. 1a": ["Table 1(a)"],
+        "table 1": ["Table 1(a)", "Table 1(b)"],
+        "Figure 2": ["Figure 2"],
+        "Exercise 4.7": ["Exercise 4.7"],
+        "ex a.1": ["Exercise A.1"],
+        "Thm 27": ["Theorem 27"],
+        "lemma 38": ["Lemma 38"],
+        "Cor. 8": ["Corollary 8"],
+        "Def 4": ["Definition 4"],
+        "prop5": ["Proposition 5"],
+        "Theorem 38": ["Lemma 38"],
+        "Lemma 32.1": ["Lemma 32"],
+        "proof of Theorem 22": ["Theorem 22"],
+        "minimizability_gap": ["lib.consistency.minimizability_gap"],
+    }.items(),
+)
+def test_an_item_is_the_first_hit_however_it_is_written(find, query, first):
+    titles = find(query).locator("> a").all_inner_texts()[: len(first)]
+    assert [re.split(r":| \(", title)[0] for title in titles] == first
+
+
+def test_every_numbered_item_is_the_first_hit_for_its_label(find, tab, html):
+    label = re.compile(r"[A-Z][a-z]+ (\w+\.)*\d+(\([ab]\))?")
+    items = {}
+    for name, page in html.items():
+        for item in page.select(
+            ".statement, .exercise, .cell[id]:has(+ .book-caption)"
+        ):
+            words = item.find_next_sibling() if item.css.match(".cell") else item.p
+            items[label.match(words.text)[0]] = f"chapters/{name}.html#{item['id']}"
+    assert len(items) > 100
+    find("Theorem 22")
+    # Search.query fills the list before it sets the formulas, which would be slow.
+    found = tab.evaluate(
+        """async labels => {
+          MathJax.typesetPromise = () => null;
+          const first = {};
+          for (const label of labels) {
+            Search.output.replaceChildren();
+            await Search.query(label);
+            first[label] = Search.output.querySelector('a')?.getAttribute('href');
+          }
+          return first;
+        }""",
+        list(items),
+    )
+    assert found == items
+
+
+@pytest.mark.parametrize("query", ["Thm 27", "calibration function", "margin", "gamma"])
+def test_excerpts_are_words_and_set_formulas(find, tab, query):
+    hits = find(query)
+    assert hits.count() > 3
+    assert hits.locator(".context mjx-container").count() > 0
+    assert browser.tex_errors(tab) == []
+    assert [text for text in hits.all_inner_texts() if re.search(r"[\\$]", text)] == []
+
+
+def test_a_word_leads_to_its_section_and_is_marked_in_the_excerpt(find):
+    hits = find("nbgrader")
+    assert hits.locator("a[href$='instructors.html#graded-homework']").count() == 1
+    expect(hits.first.locator(".highlighted").first).to_have_text("nbgrader")
+
+
+def test_a_page_about_the_words_comes_before_those_that_use_them(find):
+    link = find("calibration function").first.locator("a")
+    assert link.get_attribute("href").startswith("chapters/2-calibration-function")
+
+
+def test_a_false_statement_is_not_quoted_without_its_standing(find):
+    expect(find("Thm 27").first.locator(".context")).to_contain_text("False as stated")
+
+
+@pytest.mark.parametrize("query", ["zzzzqq", "<img src=qqzz> (*[", "   "])
+def test_a_query_that_matches_nothing_says_so(find, tab, query):
+    assert find(query).count() == 0
+    expect(tab.locator(".search-summary")).to_contain_text("Nothing was found")
+
+
+@pytest.mark.parametrize(
+    "query, anchor", [("Theorem 22", "theorem-22"), ("Table 1(b)", "table-1b")]
+)
+def test_the_search_box_of_a_served_book_leads_to_the_item(tab, site, query, anchor):
+    browser.visit(tab, f"{site}/chapters/index.html")
+    tab.locator(".search-button__button:visible").first.click()
+    tab.locator("input[type=search]:visible").fill(query)
+    tab.keyboard.press("Enter")
+    tab.locator(f"{HITS} a").first.click()
+    tab.wait_for_url(f"**#{anchor}")
+    tab.evaluate("MathJax.startup.promise")
+    expect(tab.locator(f"#{anchor}")).to_be_in_viewport()
+
+
+def test_a_passage_holds_its_own_prose_and_no_solution():
+    found = search.passages(r"""<article><section id="top"><h1>Top</h1> Before.
+        <div class="exercise" id="exercise-1-1"><p class="admonition-title">Ask</p>
+        Solve <div class="math">\[x = 1 \tag{3}\]</div></div>
+        <details class="solution">Secret.</details> After.</section></article>""")
+    assert [tuple(passage.values()) for passage in found] == [
+        ("top", "Top", False, "Before. After."),
+        ("exercise-1-1", "Ask", True, r"Solve \(x = 1 \)"),
+    ]
