@@ -207,7 +207,14 @@ class RobustLinearClassifier(ClassifierMixin, BaseEstimator):
     def score(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
-        """The accuracy with no adversary; `robust_accuracy` is that against one."""
+        """The accuracy with no adversary; `robust_accuracy` is that against one.
+
+        >>> from lib import training
+        >>> X, y = [[-0.5], [-0.2], [0.2], [0.5]], [0, 0, 1, 1]
+        >>> model = training.RobustLinearClassifier(fit_intercept=False)
+        >>> model.fit(X, y).score([[-1], [0.01], [1], [2]], [0, 1, 1, 0])
+        0.75
+        """
         checks.unmasked(y, "y")
         checks.unmasked(sample_weight, "sample_weight")
         return super().score(X, y, sample_weight)
