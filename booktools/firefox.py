@@ -45,20 +45,23 @@ class Tab:
     def __init__(self, socket: websocket.WebSocket, downloads: Path) -> None:
         self.downloads = downloads
         self.errors: list[str] = []
+        self._context = ""
         self._socket = socket
         self._numbers = itertools.count()
         self._send("session.new", capabilities={})
         self._send("session.subscribe", events=["log.entryAdded"])
-        self._context = self._send("browsingContext.create", type="tab")["context"]
 
     def visit(self, url: str, viewport: Any) -> None:
         """Open the address in a window of this size, and wait for its mathematics."""
+        # A new tab, since a page that is still loading could be mistaken for this one.
+        self._context = self._send("browsingContext.create", type="tab")["context"]
         self._send(
             "browsingContext.setViewport", context=self._context, viewport=viewport
         )
         self._send(
             "browsingContext.navigate", context=self._context, url=url, wait="complete"
         )
+        self.until("document.readyState == 'complete' && 'MathJax' in window")
         self.evaluate("MathJax.startup.promise.then(() => document.fonts.ready)")
 
     def evaluate(self, expression: str) -> Any:
