@@ -1,5 +1,8 @@
 """The chapter "Test your own loss", with only its first cell changed."""
 
+import re
+from fractions import Fraction
+
 import matplotlib.pyplot as plt
 import pytest
 
@@ -44,8 +47,8 @@ def run(capsys, monkeypatch):
     cells = sources.read(sources.find("own-loss")).cells
     first, *rest = (cell.source for cell in cells if cell.cell_type == "code")
 
-    def run(body, **setting):
-        mine = f"def my_loss(t): return {body}"
+    def run(body=None, *, mine=None, **setting):
+        mine = mine or f"def my_loss(t): return {body}"
         page = {}
         with plt.rc_context():
             for source in [adapt.with_values(first, setting), mine, *rest]:
@@ -65,6 +68,7 @@ def test_the_page_runs_and_tells_the_truth(kind, run):
     assert "?" not in page["table"].to_numpy()
     assert [phrase for phrase in phrases if phrase not in said] == []
     assert "disagree" not in said and "<b>" not in said
+    assert page["proof"] is None and "There is no proof" in said
     if page["trap"] is not None:
         assert page["defeat"].worst_excess > 0.39
 
@@ -72,9 +76,44 @@ def test_the_page_runs_and_tells_the_truth(kind, run):
 def test_a_stronger_adversary_changes_the_verdict_and_not_the_exercises(run):
     page, said = run("np.clip(1 - 2 * t, 0, 1)", gamma=0.6)  # ρ = ½ is less than γ
     assert page["verdict"].calibrated is False
-    assert "so the loss is not pseudo-calibrated" in said
+    assert "settle nothing" in said and "agree" not in said
     assert "describe the printed ones: gamma = 0.1." in said
     assert "L.2: correct" in said and "L.3: correct" in said
+
+
+def test_the_piecewise_linear_loss_on_offer_is_proved(run):
+    text = sources.find("own-loss").read_text(encoding="utf-8")
+    page, said = run(mine=re.search(r"^# (my_loss = .*)", text, re.MULTILINE)[1])
+    assert page["proof"].delta(1) == Fraction(19, 20)  # φ(γ) - φ(1)
+    assert "is proved" in said and "no proof" not in said
+    for form, proved in page["proved"].items():
+        assert list(proved) == list(page["table"][form, "pseudo"][proved.index])
+
+
+@pytest.mark.parametrize(
+    ("body", "gamma"),
+    [
+        ("1 - np.tanh(30 * (t - 0.2))", 0.707),
+        ("scipy.special.expit(-50 * (t - 0.1))", 0.7),
+        ("losses.sigmoid(shift=25)(t)", 0.1),
+    ],
+)
+def test_nothing_is_concluded_from_rounding(body, gamma, run):
+    """Each is a sigmoid moved to the right, and so is pseudo-calibrated."""
+    page, said = run(mine=f"import scipy\nmy_loss = lambda t: {body}", gamma=gamma)
+    assert page["verdict"].calibrated is not False
+    assert page["prediction"] is None and "settle nothing" in said
+    assert "agree" not in said and "none of these shifts" not in said
+    for place in page["problems"]:
+        is_hidden = page["reports"][place, "yours"] is None
+        assert is_hidden == (f"On {place} rounding hides" in said)
+
+
+def test_a_vectorised_loss_may_begin_with_an_integer(run):
+    scalar = "lambda t: 1 if t < 0 else max(0, 1 - 2 * t)"
+    page, said = run(mine=f"my_loss = np.vectorize({scalar})")
+    assert "".join(page["table"].loc["linear"]) == "✓✓✗✓✓✗"
+    assert "The theorem and the computation agree." in said
 
 
 def test_a_radius_out_of_range_is_refused_in_one_sentence(run):
