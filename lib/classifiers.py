@@ -11,6 +11,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import norm  # unlike NumPy's, it does not square 1e-200 to 0
 
 from ._numerics.links import Link
 from ._numerics.tolerances import ACCURACY
@@ -109,7 +110,7 @@ def _project(X: ArrayLike, w: Array) -> Array:
 
 
 def _linear_bounds(X: ArrayLike, w: Array, gamma: float) -> tuple[Array, Array]:
-    reach = checks.number(gamma, "gamma", low=0) * np.linalg.norm(w)
+    reach = checks.number(gamma, "gamma", low=0) * norm(w)
     scores = _project(X, w)
     return scores - reach, scores + reach
 

@@ -53,6 +53,7 @@ def risk(loss: AnyLoss, f: Callable[[Array], Array], P: Distribution | Sample) -
         def margin(s: Array) -> Array:
             return _margins(checked, f, part.points(s.ravel()), y).reshape(s.shape)
 
+        # Tolerances are relative to the size of the scores.
         scores = classifiers.scores_of(f, part.points(np.linspace(0, 1, 9)))
         return quadrature.along(phi, margin, np.abs(scores).max())
 
@@ -90,6 +91,7 @@ def risk_curve(loss: AnyLoss, P: Distribution | Sample, angles: ArrayLike) -> Ar
     """
     if (count := checks.count(angles)) > _MOST_ANGLES:
         raise ValueError(f"angles has {count:,} entries; pass at most {_MOST_ANGLES:,}")
+    # For a unit vector, equation (8) is just φ(t - γ).
     curve = curve_of(losses.linear_profile(loss), P)
     theta = checks.array(angles, "angles")
     return curve(theta.ravel()).reshape(theta.shape)[()]
@@ -148,7 +150,7 @@ class Minimum:
 
 @one_call
 def minimize(loss: AnyLoss, P: Distribution | Sample) -> Minimum:
-    """Minimise the risk over the unit vectors of the plane, finding all minimisers.
+    """Minimise the risk (1) over the unit vectors of the plane: every minimiser.
 
     Angles are good to 1e-6, or 1e-4 where a non-zero minimum is flatter than a
     parabola. Separate minima within 1e-12 of the loss's size count as equal, and so
@@ -174,13 +176,11 @@ def minimize(loss: AnyLoss, P: Distribution | Sample) -> Minimum:
     doubt = _DOUBT if minimisers.may_be_rounding(curve, wider) else None
     runs = sorted(wider if doubt else runs, key=lambda run: _wrap(run.start))
     intervals = [(_wrap(r.start), _wrap(r.start) + (r.end - r.start)) for r in runs]
+    # Widths within ACCURACY count as equal, and then the first wins.
     widest = max(runs, key=lambda run: (run.end - run.start + ACCURACY / 2) // ACCURACY)
     angle = _wrap(widest.angle)
     if widest.end - widest.start > 2 * np.pi - ACCURACY:
-        intervals = [minimisers.CIRCLE]
-        # Its middle is 0, unless that happens to be an isolated angle on a jump.
-        at_zero, at_angle = curve.precisely(np.array([0, angle]))
-        angle = 0.0 if at_zero <= at_angle + FIT * curve.phi.scale else angle
+        intervals, angle = [minimisers.CIRCLE], _middle_of_circle(curve, angle)
     least = float(curve.precisely(np.array([angle]))[0])
     _refuse_an_overflow_that_matters(curve, least)
     where = ", on this sample only" if isinstance(P, Sample) else ""
@@ -197,6 +197,12 @@ def _refuse_an_overflow_that_matters(curve: RiskCurve, least: float) -> None:
             f"the loss {curve.phi.name!r} overflows at margins where the minimiser may "
             "lie; rewrite it, with np.logaddexp for instance, or scale the data down"
         )
+
+
+def _middle_of_circle(curve: RiskCurve, minimiser: float) -> float:
+    """0, unless that happens to be an isolated angle on a jump."""
+    at_zero, least = curve.precisely(np.array([0, minimiser]))
+    return 0.0 if at_zero <= least + FIT * curve.phi.scale else minimiser
 
 
 _DOUBT = (

@@ -28,6 +28,12 @@ def test_bounds_are_attained_along_w(dimension):
         assert ((low - 1e-14 <= inside) & (inside <= high + 1e-14)).all()
 
 
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_weights_of_any_size_keep_their_norm(size):
+    low, high = Linear([3 * size, 4 * size]).bounds([[0, 0]], gamma=0.1)
+    assert (low / size, high / size) == pytest.approx((-0.5, 0.5))
+
+
 def test_scores():
     X = [[1, 2], [-1, 0]]
     assert Linear([3, 4], b=1)(X).tolist() == [12, -2]

@@ -86,6 +86,26 @@ def test_steep_or_cancelling_smooth_losses_have_no_kinks(function):
     assert losses.Loss(function).breaks(-1e6, 1e6).size == 0
 
 
+def test_single_precision_and_attributes_do_not_hide_a_property():
+    class Hinge:
+        phi = "an attribute of the reader's own"
+
+        def __call__(self, t):
+            return np.maximum(0, 1 - np.float32(t))
+
+    assert losses.properties(Hinge()).convex
+
+
+def test_a_slight_bend_is_not_convex_and_a_slow_growth_is_not_bounded():
+    assert not losses.properties(lambda t: 1e4 - t + 1e-4 * np.cos(t), limit=9).convex
+    assert not losses.properties(lambda t: np.log1p(np.abs(t))).bounded
+
+
+def test_a_kink_on_the_border_of_two_searches_is_found_once():
+    phi = losses.Loss(lambda t: np.abs(t - 2) + np.abs(t + 4))
+    assert phi.breaks(-9, 9).tolist() == [-4, 2]
+
+
 def test_ordinary_forms_of_a_margin():
     phi = losses.hinge()
     for t in ([0, 2], (0.0, 2.0), pd.Series([0, 2]), np.float32([0, 2])):

@@ -92,3 +92,10 @@ def test_a_saved_figure_has_true_type_fonts(format, true_type, type_3):
         ax.figure.savefig(file, format=format)
         assert true_type in file.getvalue()
         assert type_3 not in file.getvalue()
+
+
+def test_a_loss_that_can_be_iterated_over_is_one_loss():
+    ax = plots.loss_curves(np.polynomial.Polynomial([1, -2, 1]))
+    (line,) = ax.lines
+    t, values = line.get_data()
+    np.testing.assert_allclose(values, (1 - t) ** 2, atol=1e-12)

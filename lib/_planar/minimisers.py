@@ -31,7 +31,9 @@ from .curves import RiskCurve
 
 CIRCLE = (-np.pi, np.pi)
 
-_NARROWEST_CELL = 4 * BESIDE_ANGLE
+_NARROWEST_CELL = 4 * BESIDE_ANGLE  # so the cell that holds a jump is never halved
+_ONE_ANGLE = 10 * BESIDE  # critical angles this close differ only by rounding
+_SAME_RISK = ACCURACY / 5  # leaves room for a steep curve's rise over BESIDE_ANGLE
 # Within this of the bottom of a parabola, no digit of its value changes.
 _BLUR = RESOLUTION / 5
 _QUARTIC_BLUR = 1e-4  # the same for the flatter curves that end a flat stretch
@@ -109,6 +111,8 @@ def _close_in(risk: RiskCurve, theta: Array, v: Array) -> tuple[list[Run], float
         tied = v.min() + max(FIT, phi.noise) * max(phi.scale, abs(v.min()))
         runs = []
         halve = np.zeros(len(v) + 1, bool)  # entry i is for the cell left of angle i
+        # Separate minima tie within FIT. But the floor of each holds only the values
+        # that equal its lowest to within rounding.
         for a, b in stretches(v <= tied):
             lowest = a + v[a:b].argmin()
             floor = a + np.flatnonzero(v[a:b] <= v[lowest] + _rounding(v[lowest], phi))
@@ -126,7 +130,10 @@ def _close_in(risk: RiskCurve, theta: Array, v: Array) -> tuple[list[Run], float
 
 
 def _dips(theta: Array, v: Array, level: float) -> np.ndarray:
-    """The local minima above `level` whose cells might reach down to it."""
+    """The local minima above `level` whose cells might reach down to it.
+
+    A dip is taken to fall no further than its steeper slope times its wider cell.
+    """
     widths = np.pad(np.diff(theta), 1, "edge")
     rises = np.r_[v[0] - v[1], np.diff(v), v[-2] - v[-1]]
     is_minimum = (rises[:-1] <= 0) & (rises[1:] >= 0)
@@ -140,13 +147,15 @@ def _settle(risk: RiskCurve, run: Run, least: float, critical: Array) -> Run:
     """Shrink a bowl to a point, and move the ends of a flat to critical angles."""
     start, end = run.start, run.end
     middle, half = (start + end) / 2, (end - start) / 2
-    corners = critical[np.abs(critical - middle) <= half + 5 * BESIDE_ANGLE]
+    inside = critical[
+        np.abs(critical - middle) <= half + _NARROWEST_CELL + BESIDE_ANGLE
+    ]
     if end - start < _BLUR or _is_bowl(risk, run):
-        one_corner = len(corners) and np.ptp(corners) < 10 * BESIDE
-        start = end = corners[0] if one_corner else middle
-    elif len(corners):
-        start = corners[0] if corners[0] - start < _QUARTIC_BLUR else start
-        end = corners[-1] if end - corners[-1] < _QUARTIC_BLUR else end
+        is_one = len(inside) and np.ptp(inside) < _ONE_ANGLE
+        start = end = inside[0] if is_one else middle
+    elif len(inside):
+        start = inside[0] if inside[0] - start < _QUARTIC_BLUR else start
+        end = inside[-1] if end - inside[-1] < _QUARTIC_BLUR else end
     angle = _clear_of_jumps(risk, (start + end) / 2, least, run.angle)
     if start < end:
         return Run(float(start), float(end), angle)
@@ -163,9 +172,10 @@ def _is_bowl(risk: RiskCurve, run: Run) -> bool:
 
 def _clear_of_jumps(risk: RiskCurve, angle: float, least: float, known: float) -> float:
     """A minimiser at or beside `angle` whose risk does not hang on its last bit."""
-    level = least + ACCURACY / 5 * risk.phi.scale
     for tried in angle + BESIDE_ANGLE * np.array([0, -1, 1]):
-        if risk.precisely(tried + BESIDE * np.array([-1, 0, 1])).max() <= level:
+        values = risk.precisely(tried + BESIDE * np.array([-1, 0, 1]))
+        # A lower value than the least is a sliver that rounding has opened.
+        if np.abs(values - least).max() <= _SAME_RISK * risk.phi.scale:
             return float(tried)
     return known
 

@@ -72,7 +72,7 @@ class PathRisk:
 
     @cached_property
     def corners(self) -> Points:
-        """The ends of the paths."""
+        """The ends of the paths. Their weights are not used."""
         ends = [y * path.points(np.arange(2.0)) for path, y, _ in labelled(self.paths)]
         return Points.of(np.concatenate(ends), np.ones(2 * len(ends)) / 2 / len(ends))
 

@@ -23,7 +23,7 @@ class SampleRisk:
     """A `curves.RiskCurve` for weighted points."""
 
     phi: Profile
-    corners: Points
+    corners: Points  # the sample itself: each of its points can bend the curve
 
     has_atoms = True
 

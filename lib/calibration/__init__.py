@@ -12,9 +12,11 @@ the norms at which the reach meets a kink of the loss, and bisection around the 
 For a piecewise-linear loss, `prove` answers at one norm with no rounding at all.
 """
 
-# To read the engine: `_problem` states a question, `_point` answers it at one norm,
-# `_norms` over many, and `_check` turns the answer into a verdict. `_witness` and
-# `_evidence` back a "no". `_proof` is a second, exact engine, and the shorter read.
+# To read the engine: `_problem` states a question. `_point` finds δ at one norm, from
+# the set's reach (`_numerics.tracks`), finitely many classifiers in it (`options`) and
+# their lower envelope (`hulls`). `_findings` judges one norm, `_norms` searches over
+# many, and `_check` gives the verdict. `_witness` and `_evidence` back a "no".
+# `_proof` is a second, exact engine, and the shorter read.
 
 from ._check import check
 from ._functions import calibration_function, inner_risk, minimal_inner_risk

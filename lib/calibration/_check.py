@@ -43,8 +43,10 @@ def check(
 
     It is also None wherever rounding may have decided: for a tie among scores at which
     the loss has saturated, for a lead that a fading tail could hide, for an end of the
-    reach within rounding of a jump, and for a margin still falling at the last norm
-    before a limit. The verdict's `reason` says which, and what to try.
+    reach within rounding of a jump, and for a δ still falling at the last norm before a
+    limit, and for a float32 loss whose δ is within its rounding. The verdict's `reason`
+    says which, and what to try. Parameters that agree to 14 digits count as equal, so
+    ρ = γ + 1e-15 gets the answer of ρ = γ; `prove` tells the two apart.
 
     The pointwise sense ignores norms within 1e-4 of one at which a region comes into
     reach, which for linear models and networks is γ.
@@ -74,24 +76,24 @@ def check(
 
 
 def _at_each_norm(problem: Problem, thresholds: list[float]) -> list[Finding]:
-    """Search the norms for the least margin, keeping clear of each threshold."""
+    """Search the norms for the least floor, keeping clear of each threshold."""
     findings = []
 
     def allowed(r: float) -> bool:
         is_near = any(at < r < at + _NEAR for at in thresholds)
         return r == problem.outer or (r < problem.outer and not is_near)
 
-    def margin(r: float) -> Array:
+    def floor(r: float) -> Array:
         findings.append(at_norm(problem, r))
-        return np.array([findings[-1].margin])
+        return np.array([findings[-1].floor])
 
     nearest = np.add(thresholds, _NEAR)
-    _norms.least(margin, np.union1d(_norms.to_try(problem), nearest), allowed)
+    _norms.least(floor, np.union1d(_norms.to_try(problem), nearest), allowed)
     return findings
 
 
 def _verdict(problem: Problem, sense: str, findings: list[Finding]) -> Verdict:
-    least = min(finding.margin for finding in findings)
+    least = min(finding.floor for finding in findings)
     margin = problem.table.scale * least if least > ZERO else 0.0
     stated = f"δ({EPS:g}) = {margin:.3g}"
     witness = next((found.witness for found in findings if found.witness), None)

@@ -1,8 +1,10 @@
 """What one norm has to say about a verdict.
 
 A loss is calibrated if δ(ε) > 0 for every ε > 0. Since δ never decreases, small ε are
-the test. We measure the *margin* δ(0.001), and settle still smaller ε by an argument:
-they can fail only if one sign already beats the other at η = ½.
+the test. We measure δ(0.001), the *floor*, and settle still smaller ε by an argument.
+An undecided classifier's adversarial excess is at least ½ if both signs are in reach,
+so what is bad by less than 0.001 is a wrong sign, at an η next to ½. That can be best
+for the surrogate only if one sign already beats the other at η = ½.
 """
 
 from collections.abc import Callable
@@ -21,30 +23,31 @@ from ._witness import Duel
 
 EPS = 1e-3
 
-# At these η a region becomes EPS-bad, so the margin is most often attained there.
+# At these η a region becomes EPS-bad, so the floor is most often attained there.
 _EDGES = [0.5, 0.5 + EPS / 2, 0.5 - EPS / 2]
 # These are tried first, to make a witness easy to check by hand.
 _SIMPLE = [0.5, 1, 0, 0.75, 0.25, 0.9, 0.1, 0.6, 0.4, 0.51, 0.49, 0.501, 0.499]
-_APPROACH = [1e-8, 1e-10, 1e-12]  # distances from a threshold, to see a margin's trend
-_STEADY = 1e-4  # a margin that changes by a smaller share than this has its limit
+_APPROACH = [1e-8, 1e-10, 1e-12]  # distances from a threshold, to see a floor's trend
+_STEADY = 1e-4  # a floor that changes by a smaller share than this has its limit
+_EQUAL_FALLS = 0.01  # two falls that differ by a smaller share are equal
 _ON_THE_WAY = 1e-3  # how far from a threshold the witness of a limit is shown
 
 
 @dataclass(frozen=True)
 class Finding:
-    """The margin at a norm, with a witness of failure or a reason for doubt."""
+    """The floor at a norm, with a witness of failure or a reason for doubt."""
 
-    margin: float
+    floor: float
     witness: Witness | None = None
     doubt: str | None = None
 
 
 @dataclass(frozen=True)
 class _Weakest:
-    """The η and the region at which the margin is attained."""
+    """The η and the region at which the floor is attained."""
 
     point: Point
-    margin: float
+    floor: float
     eta: float
     region: str
 
@@ -59,7 +62,7 @@ def _weakest_of(point: Point) -> _Weakest:
 
 def _weakest(problem: Problem, radius: float, in_decimals: bool = True) -> _Weakest:
     found = _weakest_of(Point(problem, radius, _EDGES, in_decimals))
-    if ZERO < found.margin < RESOLUTION and found.eta not in _EDGES:
+    if ZERO < found.floor < RESOLUTION and found.eta not in _EDGES:
         # That may be all error of the grid, so look again with this η in focus.
         found = _weakest_of(Point(problem, radius, [*_EDGES, found.eta], in_decimals))
     return found
@@ -69,25 +72,24 @@ def at_norm(problem: Problem, radius: float) -> Finding:
     """Is δ positive at this norm?"""
     found = _weakest(problem, radius)
     finding = _judged(found)
-    is_given = radius in (problem.inner, problem.outer)
-    if is_given and problem.table.jumps(found.point.horizon):
+    if found.point.may_end_on_a_jump:
         as_floats = _judged(_weakest(problem, radius, in_decimals=False))
         if (as_floats.witness is None) != (finding.witness is None):
-            return Finding(min(finding.margin, as_floats.margin), doubt=_ON_A_JUMP)
+            return Finding(min(finding.floor, as_floats.floor), doubt=_ON_A_JUMP)
     return finding
 
 
 def _judged(found: _Weakest) -> Finding:
-    if found.margin <= ZERO:
+    if found.floor <= ZERO:
         return _failure(found, _evidence.doubt_of_a_tie)
     if {"negative", "positive"} <= found.point.least.keys():
         if (lopsided := _one_sign_leads(found)) is not None:
             return _failure(lopsided, _evidence.disagreement)
         if _lead_may_be_hidden(found.point):
-            return Finding(found.margin, doubt=_HIDDEN_LEAD)
-    if found.margin <= found.point.problem.table.phi.noise:
-        return Finding(found.margin, doubt=_SINGLE_PRECISION)
-    return Finding(found.margin)
+            return Finding(found.floor, doubt=_HIDDEN_LEAD)
+    if found.floor <= found.point.problem.table.phi.noise:
+        return Finding(found.floor, doubt=_SINGLE_PRECISION)
+    return Finding(found.floor)
 
 
 def _failure(found: _Weakest, examine: Callable[[Duel], str | None]) -> Finding:
@@ -97,8 +99,8 @@ def _failure(found: _Weakest, examine: Callable[[Duel], str | None]) -> Finding:
         point = Point(point.problem, point.radius, [*_EDGES, found.eta])
     duel = _witness.duel(point, found.eta, found.region)
     if doubt := examine(duel):
-        return Finding(found.margin, doubt=doubt)
-    return Finding(found.margin, _witness.written(duel))
+        return Finding(found.floor, doubt=doubt)
+    return Finding(found.floor, _witness.written(duel))
 
 
 def _one_sign_leads(found: _Weakest) -> _Weakest | None:
@@ -107,6 +109,7 @@ def _one_sign_leads(found: _Weakest) -> _Weakest | None:
     lead = float(negative(0.5) - positive(0.5))
     if abs(lead) <= max(ZERO, found.point.problem.table.phi.noise):
         return None
+    # These η come ever nearer to ½, on the side of the sign that loses.
     etas = (0.5 - np.sign(lead) * 0.1 ** np.arange(3, 16)).round(15)
     still_wins = (negative(etas) - positive(etas)) * lead > 0
     winner = "positive" if lead > 0 else "negative"
@@ -131,30 +134,31 @@ def _lead_may_be_hidden(point: Point) -> bool:
 
 def in_the_limit(problem: Problem, threshold: Threshold) -> Finding:
     """Does δ stay away from zero as ‖x‖ falls to the threshold?"""
-    last = _weakest(problem, threshold.past)
-    if last.margin <= ZERO and _evidence.has_merged(last.point, last.region):
-        return _failure_in_the_limit(last, threshold)
-    finding = _judged(last)
+    nearest = _weakest(problem, threshold.past)
+    if nearest.floor <= ZERO and _evidence.has_merged(nearest.point, nearest.region):
+        return _failure_in_the_limit(nearest, threshold)
+    finding = _judged(nearest)
     if finding.witness:
-        return _failure_in_the_limit(last, threshold)
+        return _failure_in_the_limit(nearest, threshold)
 
-    # A margin may vanish as slowly as a root, and still be large at the next float.
+    # A floor may vanish as slowly as a root, and still be large at the next float.
     norms = np.minimum(threshold.at + np.array(_APPROACH), problem.outer)
-    if last.margin >= (1 - _STEADY) * _weakest(problem, norms[1]).margin:
+    if nearest.floor >= (1 - _STEADY) * _weakest(problem, norms[1]).floor:
         return finding
-    margins = [_weakest(problem, r).margin for r in norms.tolist()]
-    first, second = np.diff(np.log(np.maximum(margins, ZERO)))
-    is_a_power = first < 0 and abs(second / first - 1) < 0.01
-    if is_a_power:
-        return _failure_in_the_limit(last, threshold)
-    return Finding(last.margin, doubt=_STILL_FALLING.format(threshold.at))
+    floors = [_weakest(problem, r).floor for r in norms.tolist()]
+    first, second = np.diff(np.log(np.maximum(floors, ZERO)))
+    # If equal steps in log(distance) give equal falls in log δ, then δ is a power of
+    # the distance, and tends to 0.
+    if first < 0 and abs(second / first - 1) < _EQUAL_FALLS:
+        return _failure_in_the_limit(nearest, threshold)
+    return Finding(nearest.floor, doubt=_STILL_FALLING.format(threshold.at))
 
 
-def _failure_in_the_limit(last: _Weakest, threshold: Threshold) -> Finding:
-    problem = last.point.problem
+def _failure_in_the_limit(nearest: _Weakest, threshold: Threshold) -> Finding:
+    problem = nearest.point.problem
     on_the_way = min(threshold.at + _ON_THE_WAY, problem.outer)
     duel = _witness.duel(
-        Point(problem, on_the_way, [*_EDGES, last.eta]), last.eta, last.region
+        Point(problem, on_the_way, [*_EDGES, nearest.eta]), nearest.eta, nearest.region
     )
     if doubt := _evidence.disagreement(duel):
         return Finding(0.0, doubt=doubt)

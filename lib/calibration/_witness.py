@@ -193,8 +193,8 @@ def _working(duel: Duel, who: str, entry: Entry) -> list[str]:
 def _risk(duel: Duel, value: float) -> str:
     """In the loss's own units, with digits enough to tell the two classifiers apart."""
     risks = duel.bad.risk, duel.rival.risk
-    gap = abs(risks[0] - risks[1]) / (max(risks) or 1)
-    digits = max(6, 3 - int(np.log10(gap))) if gap > ROUNDING else 6
+    apart = abs(risks[0] - risks[1]) / (max(risks) or 1)
+    digits = max(6, 3 - int(np.log10(apart))) if apart > ROUNDING else 6
     return f"{value * duel.point.problem.table.scale:.{digits}g}"
 
 

@@ -108,7 +108,7 @@ def compare(
     lowest = min(minimisers.least(wrong, window) for window in windows)
     highest = max(1 - minimisers.least(right, window) for window in windows)
     bayes = min(minimisers.least(wrong, minimisers.CIRCLE), lowest)
-    best, worst = (max(round(r - bayes, _DIGITS), 0.0) for r in (lowest, highest))
+    best, worst = (max(0.0, round(r - bayes, _DIGITS)) for r in (lowest, highest))
     if minimum.doubt and best <= RESOLUTION < worst:
         raise CannotTell(
             f"cannot tell whether the minimisers of {loss.name!r} are optimal: some of "

@@ -12,6 +12,7 @@ from .._numerics.tolerances import FAR, HUGE, ROUNDING
 from .._support import checks
 from .._support.checks import Array
 from .._support.memory import one_call
+from .._support.printing import printable
 from ._set import Curve, HypothesisSet, Reach
 
 
@@ -25,7 +26,8 @@ class GeneralizedLinearModels(HypothesisSet):
     _is_proved = True
 
     def __repr__(self) -> str:
-        return f"generalized linear models (link {self.link}, G = {self.G:g})"
+        details = f"link {self.link}, G = {self.G:g}"
+        return printable(f"generalized linear models ({details})")
 
     def _alphas(self, r: float, gamma: float) -> Array:
         """A grid of [-r, r] on which g(α - γ), g(α) and g(α + γ) are all straight."""

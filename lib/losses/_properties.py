@@ -73,7 +73,7 @@ def _tabulate(phi: Profile, limit: float, kinks: Array) -> _Values:
     t, v = grids.mirrored(t[:count]), np.r_[left[count - 1 : 0 : -1], right[:count]]
     # A formula that subtracts large terms has an error that grows with t.
     size = np.maximum(np.abs(v), phi.scale * (1 + np.abs(t) / 1000))
-    return _Values(t, v, FIT * size)
+    return _Values(t, v, max(FIT, phi.noise) * size)
 
 
 def _rises(f: _Values) -> Array:
@@ -122,7 +122,7 @@ def properties(phi: Loss | Callable, *, limit: float = 1e6) -> Properties:
       convex              yes
       quasi-concave even  no
     """
-    if hasattr(phi, "phi"):
+    if hasattr(phi, "phi") and not callable(phi):  # a supremum-based loss
         raise TypeError(f"phi must be a margin loss, not {phi}; pass its .phi")
     examined = profile(phi if isinstance(phi, Loss) else Loss(phi))
     limit = checks.number(limit, "limit", low=0, strict=True)

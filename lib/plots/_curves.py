@@ -19,7 +19,9 @@ from ._style import axes, style, unused_style
 def _each(losses: AnyLoss | Iterable[AnyLoss]) -> list[AnyLoss]:
     if isinstance(losses, Mapping):
         return list(losses.values())
-    return list(losses) if isinstance(losses, Iterable) else [losses]
+    if isinstance(losses, Iterable) and not callable(losses):
+        return list(losses)
+    return [losses]
 
 
 @one_call

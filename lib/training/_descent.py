@@ -6,7 +6,7 @@ pieces. The invariant: the risk never rises from one step to the next.
 
 SciPy's L-BFGS-B finds the same minima, but on a small problem it spends most of its
 time calling back into Python, and takes over three times as long. *Real data* makes
-about a thousand such fits, and would not keep within its minute.
+four thousand such fits, and would not keep within its minute.
 """
 
 import numpy as np

@@ -90,6 +90,13 @@ def test_sets_known_from_geometry(loss, P, expected):
     assert best.risk <= risks.risk_curve(loss, P, np.arange(7)).min() + 1e-12
 
 
+@pytest.mark.parametrize("turn", range(8))
+def test_two_jumps_that_coincide_leave_no_sliver_between_them(turn):
+    angle = 0.1 + 2.9 * turn / 7
+    S = at_angles(angle - PI / 3, angle + PI / 3)
+    assert risks.minimize(losses.adversarial_zero_one(gamma=0.5), S).risk == 0.5
+
+
 def test_a_quartic_minimum_is_a_point():
     best = risks.minimize(lambda t: 1 + (1 - t) ** 2, at_angles(1))
     assert best.intervals == [(best.angle, best.angle)]
