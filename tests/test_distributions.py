@@ -32,6 +32,12 @@ def test_segments_are_uniform_and_mirrored():
     assert P.radii == (pytest.approx(0.109), 1)
 
 
+def test_labels_do_not_depend_on_the_position_along_a_part():
+    S = distributions.arcs([0, 2 * np.pi], [0.25]).sample(20_000, rng=0)
+    for half in S.X[:, 1] > 0, S.X[:, 1] < 0:
+        assert np.mean(S.y[half] == 1) == pytest.approx(0.25, abs=0.02)
+
+
 def test_a_seed_fixes_the_sample():
     P = distributions.unit_circle()
     first, again = P.sample(50, rng=3), P.sample(50, rng=np.random.default_rng(3))

@@ -59,6 +59,14 @@ def test_random_networks_stay_within_reach(r):
             assert high / low >= (r + gamma) / (r - gamma) - 1e-9
 
 
+def test_one_neuron_attains_the_edge_of_the_undecided_band():
+    reach = hypotheses.relu_network(Lambda=2, W=1.5).reach(1, gamma=0.2)
+    f = ReluNetwork([2], [1.5 * np.array([0.2, np.sqrt(1 - 0.2**2)])])
+    (low,), _ = f.bounds([[1, 0]], gamma=0.2)
+    assert low == pytest.approx(0, abs=1e-12)
+    assert reach.undecided[1] == pytest.approx(f([[1, 0]])[0])
+
+
 def test_without_an_adversary_nothing_is_undecided():
     assert hypotheses.linear().reach(0.5, gamma=0) == ((-0.5, 0), None, (0, 0.5))
     at_origin = hypotheses.relu_network(Lambda=np.inf).reach(0, gamma=0)

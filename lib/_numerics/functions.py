@@ -7,6 +7,7 @@ overflows the value is infinite, as with NumPy's own functions.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -23,6 +24,7 @@ from .tolerances import ACCURACY, ZERO
 _PROBES = np.array([0.007, 0.043, 0.13, 0.37, 0.61, 0.89, 1.7, 5.3, 47, 6.1e5])
 # A function is tried as far out as it is defined.
 _TRIALS = [np.r_[-_PROBES[:n][::-1], 0, _PROBES[:n]] for n in (6, 8, 10)]
+_BATCH = 1024  # numbers to evaluate one by one, between two looks at the clock
 _FEW = 64  # an array that fails is halved until it is this short
 
 
@@ -53,7 +55,19 @@ class Vectorised:
                 return values
             if len(t) > _FEW:  # perhaps only a few entries are out of its range
                 return np.concatenate(list(map(self._values, np.array_split(t, 2))))
-        return np.array([self._at(x) for x in track(t.tolist(), self.name)])
+        values = np.empty(len(t))
+        for i in track(range(0, len(t), _BATCH), self.name):
+            values[i : i + _BATCH] = self._one_by_one(t[i : i + _BATCH].tolist())
+        return values
+
+    def _one_by_one(self, numbers: list[float]) -> Array:
+        """The values from a call on each number. Usually all are plain numbers too."""
+        with suppress(Exception):  # `_at` will say what each failure means
+            values = list(map(self.function, numbers))
+            if set(map(type, values)) <= {float, int, bool, np.float64}:
+                return np.array(values, dtype=float)
+            return np.array(list(map(self._number, values)))
+        return np.array(list(map(self._at, numbers)))
 
     def _at_once(self, t: Array) -> Array | None:
         """The values from one call on the array, or None if that does not work."""
