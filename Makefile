@@ -37,6 +37,7 @@ bench: .venv/book.installed
 	$(RUN) benchmarks/risk_curves.py
 	$(RUN) benchmarks/calibration.py
 	$(RUN) benchmarks/training.py
+	$(RUN) benchmarks/proofs.py
 
 # Run ruff on all code, the chapters' cells included, and mypy on the source.
 lint: .venv/book.installed .venv/test.installed
