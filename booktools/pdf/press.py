@@ -11,6 +11,7 @@ from pypdf.generic import Fit, IndirectObject
 from .. import browser
 from .manuscript import Entry, Manuscript
 
+MOST_PRINTINGS = 4
 FILL_IN = """(folios, pages) => folios.forEach(folio => {
   folio.textContent = pages[folio.closest('a').hash.slice(1)];
 })"""
@@ -51,18 +52,26 @@ def _print(page: Page) -> PdfReader:
     return PdfReader(BytesIO(page.pdf(prefer_css_page_size=True)))
 
 
+def _numbers(pdf: PdfReader) -> dict[str, int]:
+    return {anchor: number for anchor, (number, _) in places(pdf).items()}
+
+
 def _with_page_numbers(page: Page) -> PdfReader:
-    """Print twice: only a printed book can say on which page each thing falls."""
+    """Print until the numbers hold: only a printed book shows where each thing falls.
+
+    Twice is usually enough, since a page number takes the same room whatever it is.
+    """
     # The draft is quicker without its pictures, which keep their room.
     no_pictures = page.add_style_tag(content="img { visibility: hidden }")
-    draft = places(_print(page))
+    numbers = _numbers(_print(page))
     no_pictures.evaluate("style => style.remove()")
-    numbers = {anchor: number for anchor, (number, _) in draft.items()}
-    page.locator(".folio").evaluate_all(FILL_IN, numbers)
-    printed = _print(page)
-    if places(printed) != draft:
-        raise SystemExit("Filling in the page numbers moved the text; see .folio.")
-    return printed
+    for _ in range(MOST_PRINTINGS):
+        page.locator(".folio").evaluate_all(FILL_IN, numbers)
+        printed = _print(page)
+        filled_in, numbers = numbers, _numbers(printed)
+        if numbers == filled_in:
+            return printed
+    raise SystemExit("Filling in the page numbers keeps moving the text; see .folio.")
 
 
 def _bookmark(

@@ -172,10 +172,11 @@ def _is_bowl(risk: RiskCurve, run: Run) -> bool:
 
 def _clear_of_jumps(risk: RiskCurve, angle: float, least: float, known: float) -> float:
     """A minimiser at or beside `angle` whose risk does not hang on its last bit."""
+    allowed = max(_SAME_RISK, 2 * risk.phi.noise) * risk.phi.scale
     for tried in angle + BESIDE_ANGLE * np.array([0, -1, 1]):
         values = risk.precisely(tried + BESIDE * np.array([-1, 0, 1]))
         # A lower value than the least is a sliver that rounding has opened.
-        if np.abs(values - least).max() <= _SAME_RISK * risk.phi.scale:
+        if np.abs(values - least).max() <= allowed:
             return float(tried)
     return known
 

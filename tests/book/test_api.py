@@ -20,20 +20,15 @@ def copied(chromium, site):
     permissions = ["clipboard-read", "clipboard-write"]
     with chromium.new_page(permissions=permissions, reduced_motion="reduce") as page:
         browser.visit(page, f"{site}/chapters/api.html")
-        # One real click lets the page use the clipboard; the rest are quicker so.
         buttons = page.locator("article .doctest .copybtn")
-        buttons.first.click()
-        return buttons.evaluate_all(
-            """async buttons => {
-              const texts = [];
-              for (const button of buttons) {
-                await navigator.clipboard.writeText('nothing was copied');
-                button.click();
-                texts.push(await navigator.clipboard.readText());
-              }
-              return texts;
-            }"""
-        )
+        buttons.first.click()  # one real click; the rest are quicker from a script
+        # A browser lets a page copy for only a few seconds after each gesture.
+        copy = """async button => {
+          await navigator.clipboard.writeText('nothing was copied');
+          button.click();
+          return navigator.clipboard.readText();
+        }"""
+        return [button.evaluate(copy) for button in buttons.element_handles()]
 
 
 def test_every_call_has_an_example_of_its_own(html):
