@@ -80,7 +80,7 @@ class Manuscript:
         for link in article.select(".paper-index td:first-child a"):
             link.insert_after(_parse(_page_of(link["href"], ", p.&nbsp;")))
         sections = [
-            Entry("section", heading.text, heading.parent["id"])
+            Entry("section", heading.text, heading["id"])
             for heading in article.select("section > h2")
         ]
         entry = Entry("chapter", title, name, sections)
@@ -118,6 +118,9 @@ def _page_of(address: str, words: str) -> str:
 
 def _localise(article: Any, name: str) -> None:
     """Make the page's anchors unique in the book, and point its links at the book's."""
+    # A section may begin at the foot of one page, and its heading on the next.
+    for heading in article.select("section[id] > :is(h2, h3, h4)"):
+        heading["id"] = heading.parent.attrs.pop("id")
     # A table of pandas and a drawing refer to their own ids, which must stay.
     for target in article.select("[id]:not(.cell_output *, svg, svg *)"):
         target["id"] = f"{name}--{target['id']}"

@@ -88,9 +88,12 @@ def type_over(page, text, old, new):
         for found in notebooks.export(sources.find(CHAPTER), solutions=True).cells
         if found.cell_type == "code" and text in found.source and old in found.source
     )
-    cell(page, text).locator(".cm-content").click()
+    editor = cell(page, text).locator(".cm-content")
+    editor.click()
+    expect(editor).to_be_focused(**PATIENCE)
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.insert_text(source.replace(old, new))
+    expect(editor).to_contain_text(new, **PATIENCE)
     page.keyboard.press("ControlOrMeta+Enter")
     return cell(page, text).locator(lab.ERRORS).inner_text()
 
