@@ -95,7 +95,9 @@ def type_over(page, text, old, new):
     page.keyboard.insert_text(source.replace(old, new))
     expect(editor).to_contain_text(new, **PATIENCE)
     page.keyboard.press("ControlOrMeta+Enter")
-    return cell(page, text).locator(lab.ERRORS).inner_text()
+    error = cell(page, text).locator(lab.ERRORS)
+    expect(error).to_contain_text(".", use_inner_text=True, **PATIENCE)  # drawn late
+    return error.inner_text()
 
 
 def test_a_wrong_answer_and_a_value_out_of_range_get_a_few_words(visit):
