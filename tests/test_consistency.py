@@ -225,3 +225,22 @@ def test_gaps_of_losses_that_soar_or_overflow():
 def test_gamma_in_single_precision_is_the_same_gamma():
     loss = losses.adversarial_zero_one(gamma=0.1)
     assert consistency.compare(loss, SEGMENTS, gamma=np.float32(0.1)).bayes_risk == 0
+
+
+def test_the_gap_is_exact_where_the_best_score_is_no_short_decimal():
+    eta = np.array([0.3, 0.83])
+    X = np.array([[3.0, 0], [2, 2]])
+    S = Sample(np.r_[X, X], [1, 1, -1, -1], np.r_[eta, 1 - eta])
+    entropy = -np.mean(eta * np.log2(eta) + (1 - eta) * np.log2(1 - eta))
+    expected = risks.minimize(losses.logistic(), S).risk - entropy
+    gap = consistency.minimizability_gap(losses.logistic(), S)
+    assert gap == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_counterexample_is_not_taken_on_the_word_of_compare(monkeypatch):
+    def always_defeated(loss, S, gamma):
+        return consistency.Report(risks.minimize(loss, S), 0, 1, 1)
+
+    monkeypatch.setattr("lib.consistency._counterexample.compare", always_defeated)
+    S = consistency.counterexample(SIX["ramp"], gamma=0.1)
+    assert consistency.compare(SIX["ramp"], S, gamma=0.1).worst_excess > 0.39

@@ -207,3 +207,25 @@ def test_a_point_of_zero_weight_costs_nothing_however_far():
     S = Sample([[1e3, 0], [0, 1]], [1, 1], weights=[0, 1])
     assert_intervals(risks.minimize(losses.exponential(), S), [(PI / 2, PI / 2)])
     assert risks.risk_curve(losses.exponential(), S, PI) == pytest.approx(1)
+
+
+def test_a_dip_between_two_angles_of_the_grid_beats_a_shallow_one_on_it():
+    def phi(t):  # 1e-9 at the angle 0, and 0 where the margin is 0.3
+        return (t - 0.3) ** 2 * ((1 - t) ** 2 + 2e-9)
+
+    turn = np.arccos(0.3)
+    assert_intervals(risks.minimize(phi, at_angles(0)), [(-turn,) * 2, (turn,) * 2])
+
+
+@pytest.mark.parametrize("angle", [-2, -1, 1, 2])
+def test_a_flat_stretch_ends_exactly_at_its_critical_angles(angle):
+    best = risks.minimize(losses.rho_margin(rho=0.5), at_angles(angle))
+    assert_intervals(best, [(angle - PI / 3, angle + PI / 3)], atol=1e-13)
+
+
+def test_a_large_sample_keeps_a_narrow_window_between_two_heavy_jumps():
+    heavy = at_angles(0.3, 0.3 + 2 * PI / 3 - 1e-5).X
+    light = np.tile(at_angles(-0.6).X, (2000, 1))
+    S = Sample(np.r_[heavy, light], np.ones(2002), np.r_[0.4, 0.4, [1e-4] * 2000])
+    best = risks.minimize(losses.adversarial_zero_one(gamma=0.5), S)
+    assert best.risk == pytest.approx(0.2)
